@@ -1,0 +1,1 @@
+"""Boruta: the decision rule, the loop over rounds, and the estimators."""

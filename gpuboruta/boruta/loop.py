@@ -1,0 +1,65 @@
+"""Rounds until every column is decided."""
+
+import warnings
+from collections.abc import Generator
+
+import numpy as np
+
+from gpuboruta.boruta.history import REJECTED, TENTATIVE, History, RoundRecord
+from gpuboruta.boruta.rule import Rule
+from gpuboruta.engines.base import Engine, Round
+
+
+def run_rounds(
+    engine: Engine, rule: Rule, history: History, varying: np.ndarray, seed: int, max_iter: int
+) -> Generator[History, None, None]:
+    """Yield a new history after each round. How rounds are batched never changes the result."""
+
+    def plan(index: int) -> Round:
+        key = int(np.random.SeedSequence([seed, index]).generate_state(1, np.uint64)[0])
+        columns = np.flatnonzero(history.verdicts != REJECTED)
+        return Round(index, key, columns, rule.shadows(history, varying, key))
+
+    def unfinished() -> bool:
+        return len(history) < max_iter and history.count(TENTATIVE) > 0 and not rule.stops_early(history)
+
+    while unfinished():
+        first, left = plan(len(history)), max_iter - len(history)
+        count = min(left, engine.rounds_per_call(first.width, rule.rounds_to_next_verdict(history, left)))
+        rounds = [first, *(plan(first.index + ahead) for ahead in range(1, count))]
+        planned_under = history.verdicts
+        for work, importances in zip(rounds, _checked(engine.importances(rounds), rounds), strict=True):
+            changed = not np.array_equal(planned_under, history.verdicts)
+            if not unfinished() or (changed and not _same_work(work, plan(work.index))):
+                break  # the rest were run ahead on columns that a verdict has since changed
+            planned_under = history.verdicts
+            history = _after_round(history, rule, work.columns, importances)
+            yield history
+
+
+def _same_work(one: Round, other: Round) -> bool:
+    return np.array_equal(one.columns, other.columns) and np.array_equal(one.shadows, other.shadows)
+
+
+def _checked(importances: np.ndarray, rounds: list[Round]) -> np.ndarray:
+    importances = np.asarray(importances, dtype=np.float64)
+    if importances.shape != (len(rounds), rounds[0].width):
+        raise ValueError(
+            f"Expected {rounds[0].width} importances a round, one per column and shadow, "
+            f"but the model gave an array of shape {importances.shape[1:]}."
+        )
+    if np.isnan(importances).any():
+        warnings.warn("Some importances were NaN and count as 0.", stacklevel=2)
+        return np.where(np.isnan(importances), 0.0, importances)
+    return importances
+
+
+def _after_round(before: History, rule: Rule, columns: np.ndarray, importances: np.ndarray) -> History:
+    """A new history, so that an interruption never leaves half a round behind."""
+    real, shadows = importances[: len(columns)].copy(), importances[len(columns) :]
+    threshold = rule.threshold(shadows)
+    history = before.copy()
+    history.rounds.append(RoundRecord(columns, real, shadows.min(), shadows.mean(), shadows.max(), threshold))
+    history.hits[columns] += real > threshold
+    history.verdicts = rule.decide(history)
+    return history

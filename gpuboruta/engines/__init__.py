@@ -1,0 +1,1 @@
+"""Engines turn a round's columns and shadows into importances."""

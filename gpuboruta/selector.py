@@ -1,0 +1,60 @@
+"""What every selector shares: scikit-learn's conventions, over any container."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from gpuboruta.table import Table, as_table, take_columns
+
+
+def remember_columns(estimator: Any, table: Table) -> None:
+    """Set `n_features_in_`, `feature_names_in_` (for text names) and `columns_` (names of any type)."""
+    validate_data(estimator, _header(table), skip_check_array=True)
+    estimator.columns_ = list(table.names)
+    estimator._fitted_on_labels = table.labels is not None
+
+
+def check_columns(estimator: Any, table: Table) -> None:
+    """Refuse a table whose columns differ from those seen in fit."""
+    validate_data(estimator, _header(table), reset=False, skip_check_array=True)
+    # scikit-learn compares text names only.
+    if estimator._fitted_on_labels and table.labels not in (None, estimator.columns_):
+        raise ValueError("X has other columns, or the same ones in another order, than it had in fit.")
+
+
+def _header(table: Table) -> Any:
+    if table.labels is not None and all(isinstance(label, str) for label in table.labels):
+        return pd.DataFrame(np.empty((0, table.n_columns)), columns=[str(label) for label in table.labels])
+    return np.empty((0, table.n_columns))
+
+
+class TableSelector(SelectorMixin, BaseEstimator):
+    """A subclass calls `remember_columns` in fit, and supplies the boolean `support_`."""
+
+    columns_: list[Hashable]
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_
+
+    def _names(self, mask: np.ndarray) -> list[Hashable]:
+        return [self.columns_[column] for column in np.flatnonzero(mask)]
+
+    def transform(self, X: Any) -> Any:
+        """The selected columns of X, in X's own kind of container and on its own device."""
+        support = self.get_support()
+        check_columns(self, as_table(X))
+        return take_columns(X, np.flatnonzero(support))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

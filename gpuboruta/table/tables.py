@@ -1,0 +1,227 @@
+"""Any container behind one interface. Columns are encoded when asked for, so no copy of the table is held."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
+from importlib import import_module
+from types import ModuleType
+from typing import Any, TypeAlias
+
+import narwhals.stable.v1 as nw
+import numpy as np
+import pandas as pd
+import scipy.sparse
+
+from gpuboruta.table import columns as encode
+from gpuboruta.table.arrays import Array, array_module, library_of, to_host, unwrap_proxy
+from gpuboruta.table.columns import EXACT_INTEGERS, Kind
+
+Columns: TypeAlias = slice | Sequence[int] | np.ndarray
+
+
+class Table(ABC):
+    """A read-only view of the caller's data. What it returns may share their memory: do not write to it."""
+
+    def __init__(self, data: Any, labels: list[Hashable] | None = None, index: Any = None) -> None:
+        self.data = data
+        self.labels = labels  # None where the container has no column names
+        self.index = index  # None where it has no row labels
+        self.n_rows, self.n_columns = data.shape
+        self.xp: ModuleType = array_module(data)
+
+    @cached_property
+    def names(self) -> list[Hashable]:
+        return [f"x{column}" for column in range(self.n_columns)] if self.labels is None else self.labels
+
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        return [encode.kind_of_dtype(self.data.dtype)] * self.n_columns
+
+    @abstractmethod
+    def sort_keys(self, columns: Columns = slice(None)) -> Array:
+        """[columns][rows] of some numeric type, ordered and tied exactly as the values are; NaN is missing."""
+
+    def numbers(self, columns: Columns = slice(None)) -> Array:
+        """[columns][rows] of floats, with NaN for missing, codes for categories and seconds for dates."""
+        keys = self.sort_keys(columns)
+        return keys if keys.dtype in (np.float32, np.float64) else keys.astype(np.float64)
+
+    def levels(self, column: int) -> list[Any]:
+        """What a category's codes 0, 1, ... stand for; for another kind, its sorted distinct values."""
+        values = self.sort_keys([column])[0]
+        return to_host(self.xp.unique(values[values == values])).tolist()
+
+    def blocks(self, cells: int) -> Iterator[slice]:
+        """Runs of columns that hold about this many cells each."""
+        step = max(1, cells // max(1, self.n_rows))
+        for start in range(0, self.n_columns, step):
+            yield slice(start, min(start + step, self.n_columns))
+
+
+class ArrayTable(Table):
+    def sort_keys(self, columns: Columns = slice(None)) -> Array:
+        return self.data[:, columns].T
+
+
+class SparseTable(Table):
+    @cached_property
+    def _by_column(self) -> Any:
+        return self.data.tocsc()
+
+    def sort_keys(self, columns: Columns = slice(None)) -> Array:
+        return self._by_column[:, columns].toarray().T
+
+
+class FrameTable(Table):
+    """A pandas or cuDF frame."""
+
+    @cached_property
+    def _dtypes(self) -> list[Any]:
+        return list(self.data.dtypes)
+
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        kinds = []
+        for column, dtype in enumerate(self._dtypes):
+            try:
+                is_object = dtype == np.dtype(object)
+                kinds.append(
+                    encode.kind_of(self.series(column)) if is_object else encode.kind_of_dtype(dtype)
+                )
+            except ValueError as error:
+                raise ValueError(f"Column {self.names[column]!r}: {error}") from None
+        return kinds
+
+    def series(self, column: int) -> Any:
+        return self.data.iloc[:, int(column)]
+
+    def numbers(self, columns: Columns = slice(None)) -> Array:
+        return self._encoded(columns, exact=False)
+
+    def sort_keys(self, columns: Columns = slice(None)) -> Array:
+        return self._encoded(columns, exact=True)
+
+    def levels(self, column: int) -> list[Any]:
+        levels = encode.factorize(self.series(column), self.kinds[column])[1]
+        return (levels if self.xp is np else levels.to_pandas()).tolist()
+
+    @cached_property
+    def _is_plain(self) -> np.ndarray:
+        return np.array([isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in self._dtypes])
+
+    def _encoded(self, columns: Columns, exact: bool) -> Array:
+        positions = np.arange(self.n_columns)[columns]
+        plain = self._is_plain[positions]  # converted in one call, since a wide frame has thousands
+        if plain.all():
+            out = self._plain_numbers(columns if isinstance(columns, slice) else positions)
+        else:
+            out = self.xp.empty((len(positions), self.n_rows))
+            if plain.any():
+                out[plain] = self._plain_numbers(positions[plain])
+        alone = ~plain
+        integers = np.flatnonzero([self.kinds[column] == "integer" for column in positions] & plain)
+        if exact and len(integers):
+            alone[integers] = to_host((abs(out[integers]) >= EXACT_INTEGERS).any(axis=1))
+        if plain.all() and alone.any():
+            out = out.copy()
+        encoder = encode.sort_keys_of if exact else encode.numbers_of
+        for at in np.flatnonzero(alone):
+            out[at] = encoder(self.series(positions[at]), self.kinds[positions[at]])
+        return out
+
+    def _plain_numbers(self, columns: Columns) -> Array:
+        part = self.data.iloc[:, columns]
+        if self.xp is np:
+            return part.to_numpy(dtype=np.float64).T
+        # Cast first: cuDF 26.02's to_cupy(dtype=...) reinterprets the bytes of a frame of one type.
+        return part.astype("float64").to_cupy().T
+
+
+def as_table(X: Any) -> Table:
+    """Wrap a NumPy, pandas, Polars, PyArrow, CuPy, cuDF or SciPy sparse table, or a list of rows."""
+    table = X if isinstance(X, Table) else _wrap(unwrap_proxy(X))
+    if table.n_columns == 0:
+        raise ValueError(f"X has 0 feature(s) (shape=({table.n_rows}, 0)) while a minimum of 1 is required.")
+    if table.labels is not None and len(set(table.labels)) < table.n_columns:
+        repeated = [name for name, count in Counter(table.labels).items() if count > 1]
+        raise ValueError(f"X has duplicate column names: {repeated[:5]}. Give each column its own name.")
+    return table
+
+
+def is_frame(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) or (library_of(X) == "cudf" and X.ndim == 2)
+
+
+def _is_sparse(X: Any) -> bool:
+    return scipy.sparse.issparse(X) or library_of(X) == "cupyx"
+
+
+def _wrap(X: Any) -> Table:
+    if is_frame(X):
+        return FrameTable(X, list(X.columns), X.index)
+    if _is_sparse(X):
+        return SparseTable(_two_dimensional(X))
+    if library_of(X) == "polars" and hasattr(X, "collect"):
+        raise TypeError("X is a lazy frame: call X.collect() first.")
+    if library_of(X) in ("polars", "pyarrow") and len(X.shape) == 2:
+        return _from_arrow(X)
+    if isinstance(X, dict) or getattr(getattr(X, "dtype", None), "names", None):
+        frame = pd.DataFrame(X)
+        return FrameTable(frame, list(frame.columns))
+    array = _two_dimensional(_as_array(X))
+    if array.dtype.kind in "fiub":
+        return ArrayTable(array)
+    return FrameTable(pd.DataFrame(array))
+
+
+def _from_arrow(X: Any) -> Table:
+    import pyarrow as pa
+
+    arrow = X.to_arrow() if library_of(X) == "polars" else pa.table(X)
+    # Arrow-backed columns keep large integers, decimals and old dates exact.
+    frame = arrow.to_pandas(
+        ignore_metadata=True,
+        split_blocks=True,
+        types_mapper=lambda of: (
+            None if pa.types.is_dictionary(of) or pa.types.is_floating(of) else pd.ArrowDtype(of)
+        ),
+    )
+    return FrameTable(frame, list(arrow.column_names))
+
+
+def _as_array(X: Any) -> Array:
+    if library_of(X) == "cudf" or hasattr(X, "__cuda_array_interface__"):
+        return import_module("cupy").asarray(X)
+    if isinstance(X, np.ma.MaskedArray):
+        return np.where(X.mask, np.nan if X.dtype.kind == "f" else None, X.data)
+    array = np.asarray(X)
+    # NumPy would turn a list's numbers into text, or round its large integers, to find one type.
+    if isinstance(X, list | tuple) and array.dtype.kind in "USf":
+        return np.array(X, dtype=object)
+    return array
+
+
+def _two_dimensional(X: Any) -> Any:
+    if X.ndim != 2:
+        raise ValueError(
+            f"X must be a table of rows and columns, but it has {X.ndim} dimension(s). "
+            "Reshape your data: X.reshape(-1, 1) makes one column."
+        )
+    return X
+
+
+def take_columns(X: Any, positions: np.ndarray) -> Any:
+    """Those columns of X, in X's own kind of container and on its own device."""
+    if is_frame(X):
+        return X.iloc[:, positions]
+    if _is_sparse(X):
+        return X.tocsc()[:, positions].asformat(X.format)
+    if library_of(X) in ("polars", "pyarrow"):
+        frame = nw.from_native(X, eager_only=True)
+        names = frame.columns
+        return frame.select(nw.col(*(names[at] for at in positions)) if len(positions) else []).to_native()
+    if isinstance(X, np.ndarray) and X.dtype.names is None:
+        return X[:, positions]
+    table = as_table(X)
+    return table.data.iloc[:, positions] if table.labels is not None else _as_array(X)[:, positions]
