@@ -1,0 +1,82 @@
+"""Distance correlation (Székely, Rizzo and Bakirov, 2007) by sorting, with no rows-by-rows table."""
+
+from gpuboruta.filters.moments import ratio, shift
+from gpuboruta.filters.outcome import Outcome
+from gpuboruta.filters.ranks import sort_rows
+from gpuboruta.table import Array, array_module
+
+
+def distance_correlation(values: Array, outcome: Outcome) -> Array:
+    """Takes [columns][rows] with nothing missing. Two classes are at distance 1, a class from itself at 0."""
+    xp = array_module(values)
+    n_rows = values.shape[1]
+    columns = shift(values)
+    x = columns.values
+    x_totals = _distance_totals(x)
+    if outcome.n_classes:
+        y_totals = (n_rows - outcome.class_sizes[outcome.values])[None]
+        y_squares = y_totals.sum(axis=1)
+        members = [outcome.values == label for label in xp.unique(outcome.values).tolist()]
+        products = x_totals.sum(axis=1) - sum(_sum_of_distances(x[:, rows]) for rows in members)
+    else:
+        y = shift(outcome.numbers[None])
+        y_totals, y_squares = _distance_totals(y.values), 2 * n_rows * y.spreads
+        by_target = xp.argsort(y.values[0])
+        products = _sum_of_distance_products(x[:, by_target], y.values[0, by_target])
+    x_variance = _centred(2 * n_rows * columns.spreads, x_totals, x_totals)
+    y_variance = _centred(y_squares, y_totals, y_totals)
+    squared = ratio(_centred(products, x_totals, y_totals), xp.sqrt(x_variance) * xp.sqrt(y_variance))
+    return xp.sqrt(xp.minimum(squared, 1))
+
+
+def _centred(products: Array, left_totals: Array, right_totals: Array) -> Array:
+    """The sum of products of two distance tables once both are centred by row and by column."""
+    n_rows = left_totals.shape[1]
+    by_row = (left_totals * right_totals).sum(axis=1) / n_rows
+    overall = left_totals.sum(axis=1) * right_totals.sum(axis=1) / n_rows**2
+    return array_module(products).maximum(products - 2 * by_row + overall, 0)
+
+
+def _sum_of_distances(values: Array) -> Array:
+    xp = array_module(values)
+    n_rows = values.shape[1]
+    return xp.sort(values, axis=1) @ (4.0 * xp.arange(n_rows) - 2 * (n_rows - 1))
+
+
+def _distances_to(members: Array, ordered: Array) -> Array:
+    """Each ordered value's summed distance to the members (0 or 1 each) along the last axis."""
+    xp = array_module(ordered)
+    counts, sums = xp.cumsum(members, axis=-1), xp.cumsum(members * ordered, axis=-1)
+    return ordered * (2 * counts - counts[..., -1:]) - (2 * sums - sums[..., -1:])
+
+
+def _distance_totals(values: Array) -> Array:
+    xp = array_module(values)
+    ordered, order = sort_rows(values)
+    totals = xp.empty(values.shape)
+    totals[xp.arange(len(values))[:, None], order] = _distances_to(xp.ones(values.shape[1]), ordered)
+    return totals
+
+
+def _sum_of_distance_products(x: Array, y: Array) -> Array:
+    """The sum over ordered pairs of |x_i - x_j| |y_i - y_j|, for y in rising order.
+
+    A merge sort of x meets each pair once, when its rows lie in the two halves of one run. There the
+    right half has the larger y, so |y_i - y_j| splits into a term for each row.
+    """
+    xp = array_module(x)
+    n_columns, n_rows = x.shape
+    padding = (1 << (n_rows - 1).bit_length()) - n_rows
+    x, y = xp.pad(x, ((0, 0), (0, padding))), xp.pad(y, (0, padding))
+    rows = xp.tile(xp.arange(len(y)), (n_columns, 1))
+    total = xp.zeros(n_columns)
+    half = 1
+    while half < n_rows:
+        x, order = sort_rows(x.reshape(-1, 2 * half))
+        rows = xp.take_along_axis(rows.reshape(-1, 2 * half), order, axis=1)
+        real = rows < n_rows
+        left, right = real & (order < half), real & (order >= half)
+        signed = right * _distances_to(left, x) - left * _distances_to(right, x)
+        total += (y[rows] * signed).reshape(n_columns, -1).sum(axis=1)
+        half *= 2
+    return 2 * total

@@ -1,0 +1,119 @@
+"""Scores made of sums. Each takes float64 [columns][rows], and a column uses the rows where it has a value."""
+
+from typing import NamedTuple
+
+from gpuboruta.filters.outcome import Outcome
+from gpuboruta.table import Array, array_module
+
+# A difference of two sums that is below this share of them is rounding error.
+ROUNDING = 1e-13
+
+
+class Shifted(NamedTuple):
+    """Columns less one of their own values: squares then keep their precision, and a constant is exactly 0."""
+
+    values: Array  # [columns][rows], 0 where missing
+    present: Array | None  # [columns][rows] of 0.0 and 1.0; None where nothing is missing
+    counts: Array  # [columns]
+    sums: Array
+    spreads: Array  # sums of squares about the mean
+
+
+def shift(values: Array) -> Shifted:
+    xp = array_module(values)
+    shifted = values - values[:, :1]
+    sums = shifted.sum(axis=1)
+    present, counts = None, xp.full(len(values), float(values.shape[1]))
+    if xp.isnan(sums).any():
+        observed = ~xp.isnan(values)
+        first_values = xp.take_along_axis(values, observed.argmax(axis=1)[:, None], axis=1)
+        shifted = xp.where(observed, values - first_values, 0.0)
+        present = observed.astype("float64")
+        sums, counts = shifted.sum(axis=1), present.sum(axis=1)
+    spreads = _spread(xp.einsum("ij,ij->i", shifted, shifted), sums, counts)
+    return Shifted(shifted, present, counts, sums, spreads)
+
+
+def ratio(numerator: Array, denominator: Array) -> Array:
+    """The quotient, or 0 where the denominator is not positive."""
+    xp = array_module(denominator)
+    return numerator / xp.where(denominator > 0, denominator, xp.inf)
+
+
+def _spread(squares: Array, sums: Array, counts: Array) -> Array:
+    spread = squares - ratio(sums * sums, counts)
+    return spread * (spread > ROUNDING * squares)
+
+
+def correlate(left: Shifted, right: Shifted) -> tuple[Array, Array]:
+    """Pearson's r (0 where undefined) and the number of rows that each pair shares, as [left][right]."""
+    xp = array_module(left.values)
+    if left.present is None:
+        shared = right.counts[None, :]
+    elif right.present is None:
+        shared = left.counts[:, None]
+    else:
+        shared = left.present @ right.present.T
+    left_sums, left_spreads = _on_shared_rows(left, right, shared)
+    right_sums, right_spreads = _on_shared_rows(right, left, shared.T)
+    products = left.values @ right.values.T - ratio(left_sums * right_sums.T, shared)
+    return xp.clip(ratio(products, xp.sqrt(left_spreads) * xp.sqrt(right_spreads.T)), -1, 1), shared
+
+
+def _on_shared_rows(own: Shifted, other: Shifted, shared: Array) -> tuple[Array, Array]:
+    if other.present is None:
+        return own.sums[:, None], own.spreads[:, None]
+    sums = own.values @ other.present.T
+    return sums, _spread((own.values * own.values) @ other.present.T, sums, shared)
+
+
+def pearson(values: Array, outcome: Outcome) -> Array:
+    return abs(correlate(shift(values), shift(outcome.numbers[None]))[0][:, 0])
+
+
+def _explained_odds(share: Array) -> Array:
+    """Explained over unexplained variance, which is infinite for a perfect fit."""
+    xp = array_module(share)
+    return xp.where(share < 1 - ROUNDING, ratio(share, 1 - share), xp.inf)
+
+
+def _share_between_classes(columns: Shifted, outcome: Outcome) -> tuple[Array, Array]:
+    """The share of each column's variance that lies between classes, and how many classes it meets."""
+    sizes = outcome.class_sizes[None] if columns.present is None else outcome.class_sums(columns.present)
+    excess = outcome.class_sums(columns.values) - sizes * ratio(columns.sums, columns.counts)[:, None]
+    n_classes = (sizes > 0).sum(axis=1)
+    return ratio(ratio(excess * excess, sizes).sum(axis=1), columns.spreads) * (n_classes > 1), n_classes
+
+
+def fisher(values: Array, outcome: Outcome) -> Array:
+    return _explained_odds(_share_between_classes(shift(values), outcome)[0])
+
+
+def f_statistic(values: Array, outcome: Outcome) -> Array:
+    """One-way ANOVA for classes; the F of a straight line for regression."""
+    xp = array_module(values)
+    columns = shift(values)
+    if outcome.n_classes:
+        share, n_parameters = _share_between_classes(columns, outcome)
+    else:
+        share, n_parameters = correlate(columns, shift(outcome.numbers[None]))[0][:, 0] ** 2, 2
+    freedom = columns.counts - n_parameters
+    return _explained_odds(share * (freedom > 0)) * freedom / xp.maximum(xp.asarray(n_parameters) - 1, 1)
+
+
+def chi_squared(values: Array, outcome: Outcome) -> Array:
+    """Reads the values as counts, and compares each class's total with its share of the rows."""
+    xp = array_module(values)
+    observed = ~xp.isnan(values)
+    totals = outcome.class_sums(xp.where(observed, values, 0.0))
+    sizes = outcome.class_sums(observed.astype("float64"))
+    expected = totals.sum(axis=1, keepdims=True) * ratio(sizes, sizes.sum(axis=1, keepdims=True))
+    return ratio((totals - expected) ** 2, expected).sum(axis=1)
+
+
+def contingency_chi_squared(codes: Array, outcome: Outcome) -> Array:
+    """The statistic of one column's table of levels by classes, from its occupied cells alone."""
+    xp = array_module(codes)
+    cells, counts = xp.unique(codes * outcome.n_classes + outcome.values, return_counts=True)
+    margins = xp.bincount(codes)[cells // outcome.n_classes] * outcome.class_sizes[cells % outcome.n_classes]
+    return xp.maximum(len(codes) * ((counts * counts / margins).sum() - 1), 0.0)

@@ -1,0 +1,125 @@
+"""A table and its target as numbers on one device, read a block of columns at a time."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from types import ModuleType
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import ThreadpoolController
+
+from gpuboruta.device import free_memory, require_memory
+from gpuboruta.filters.levels import LevelEncoder
+from gpuboruta.filters.outcome import Outcome
+from gpuboruta.table import Array, Table, Target, move, to_host
+from gpuboruta.table.tables import ArrayTable, FrameTable
+
+CPU_BLOCK_CELLS = 2**19  # stays in cache, yet outweighs the calls made on it
+GPU_BLOCK_CELLS = 2**24
+GPU_BYTES_PER_CELL = 256  # room for the temporaries of the hungriest score
+# Outside these sums of squares a column is rescaled, or products of them would leave float64's range.
+SAFE_SQUARES = (1e-100, 1e100)
+
+
+class Source:
+    """An array is read in place. A frame is turned into one array first, since its columns are slow to gather.
+
+    With `encode_levels`, unordered columns of three levels or more are replaced by their levels' effects.
+    """
+
+    def __init__(
+        self, table: Table, target: Target, xp: ModuleType, threads: int, encode_levels: bool = True
+    ) -> None:
+        self.table, self.target, self.xp, self.threads = table, target, xp, threads
+        values = move(target.values, xp)
+        self.outcome = Outcome(values if target.n_classes else _tamed(values, xp), target.n_classes)
+        cells = CPU_BLOCK_CELLS if xp is np else min(GPU_BLOCK_CELLS, free_memory(xp) // GPU_BYTES_PER_CELL)
+        self.block_width = max(1, cells // table.n_rows)
+        self._scales = np.zeros(table.n_columns)  # 0 until a column has been looked at
+        self._numbers = self._flatten(table, encode_levels) if isinstance(table, FrameTable) else table
+        if isinstance(self._numbers, ArrayTable) and self._numbers.xp is not xp:
+            data = self._numbers.data
+            if xp is np or 2 * data.nbytes < free_memory(xp):  # otherwise each block travels when needed
+                self._numbers = ArrayTable(move(data, xp))
+
+    def _flatten(self, table: FrameTable, encode_levels: bool) -> Table:
+        dtype, *other_dtypes = set(table.data.dtypes)
+        if table.xp is np and not other_dtypes and isinstance(dtype, np.dtype) and dtype.kind in "fiub":
+            return ArrayTable(table.data.to_numpy())
+        needed = 8 * table.n_rows * table.n_columns
+        require_memory(
+            needed, table.xp, "The frame as numbers", "Use a sample of the rows, or fewer columns."
+        )
+        numbers = table.xp.empty((table.n_columns, table.n_rows))
+        for block in table.blocks(8 * CPU_BLOCK_CELLS):
+            numbers[block] = table.numbers(block)
+        if encode_levels:
+            encoder = LevelEncoder(Outcome(move(self.outcome.values, table.xp), self.outcome.n_classes))
+            for column in unordered_columns(table):
+                numbers[column] = encoder.encode(numbers[column])
+        return ArrayTable(numbers.T)
+
+    def read(self, columns: np.ndarray) -> Array:
+        """Rising positions -> float64 [columns][rows] with NaN for missing, in any layout. Do not write to it."""
+        first, last = int(columns[0]), int(columns[-1])
+        numbers = self._numbers
+        if last - first + 1 == len(columns):
+            values = numbers.numbers(slice(first, last + 1))
+        elif isinstance(numbers, ArrayTable) and numbers.data.flags.c_contiguous:
+            values = numbers.data.take(move(columns, numbers.xp), axis=1).T  # walks the rows in order
+        else:
+            values = numbers.numbers(columns)
+        return move(values, self.xp).astype(np.float64, copy=False)
+
+    def read_scaled(self, columns: np.ndarray) -> Array:
+        """As `read`, with columns of extreme size brought near 1."""
+        values = self.read(columns)
+        if not self._scales[columns].all():
+            self._scales[columns] = self._find_scales(columns, values)
+        scales = self._scales[columns]
+        return values if (scales == 1).all() else values / self.xp.asarray(scales)[:, None]
+
+    def _find_scales(self, columns: np.ndarray, values: Array) -> np.ndarray:
+        low, high = SAFE_SQUARES
+        squares = to_host(self.xp.einsum("ij,ij->i", values, values))
+        if ((squares > low) & (squares < high)).all():
+            return np.ones(len(columns))
+        largest = to_host(self.xp.fmax(abs(values), 0).max(axis=1))
+        self.refuse(columns, np.isinf(largest), "holds infinity. Replace it with a number, or with NaN")
+        return np.where((largest > 0) & ((largest < low**0.5) | (largest > high**0.5)), largest, 1.0)
+
+    def refuse(self, columns: np.ndarray, is_faulty: np.ndarray, fault: str) -> None:
+        if is_faulty.any():
+            raise ValueError(f"Column {self.table.names[columns[is_faulty.argmax()]]!r} {fault}.")
+
+    def map_blocks(self, work: Callable[[np.ndarray], Array], columns: np.ndarray) -> np.ndarray:
+        """`work` on each block of these columns, joined on the host along the first axis."""
+        width = self.block_width
+        blocks = [columns[start : start + width] for start in range(0, len(columns), width)]
+        if self.xp is not np:
+            return np.concatenate([to_host(work(block)) for block in blocks])
+        # Blocks are the unit of parallel work; BLAS threads of their own would fight over the cores.
+        with _blas().limit(limits=1):
+            if len(blocks) == 1 or self.threads == 1:
+                return np.concatenate([work(block) for block in blocks])
+            with ThreadPoolExecutor(self.threads) as pool:
+                return np.concatenate(list(pool.map(work, blocks)))
+
+
+def unordered_columns(table: Table) -> list[int]:
+    """Text and unordered categories, whose codes mean nothing as numbers."""
+    if not isinstance(table, FrameTable):
+        return []
+    categories = np.flatnonzero(pd.Index(table.kinds) == "category").tolist()
+    return [column for column in categories if not getattr(table.series(column).dtype, "ordered", False)]
+
+
+def _tamed(values: Array, xp: ModuleType) -> Array:
+    """Scaled by a power of two, which is exact, to near 1."""
+    return xp.ldexp(values, -int(np.frexp(float(abs(values).max()))[1]))
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")

@@ -1,0 +1,158 @@
+"""mrmr-selection's two functions, with its arguments and its picks."""
+
+from collections.abc import Callable, Hashable, Sequence
+from itertools import islice
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from gpuboruta.device import choose_device, require_memory, thread_count
+from gpuboruta.filters.scores import read_target_for, score_columns
+from gpuboruta.filters.source import Source
+from gpuboruta.mrmr.encodings import encode_on_all_rows
+from gpuboruta.mrmr.picking import FLOOR, Redundancy, pick_columns
+from gpuboruta.mrmr.redundancy import Correlations
+from gpuboruta.mrmr.relevance import read_relevance
+from gpuboruta.table import as_table, to_host
+
+Selection = list[Hashable] | tuple[list[Hashable], pd.Series, pd.DataFrame]
+
+
+def _function_for(task: str, name: str) -> Callable[..., Selection]:
+    def select(
+        X: Any,
+        y: Any,
+        K: int,
+        relevance: str | Callable[..., Any] = "f",
+        redundancy: str | Callable[..., Any] = "c",
+        denominator: str | Callable[..., Any] = "mean",
+        cat_features: Sequence[Hashable] | None = None,
+        cat_encoding: str = "leave_one_out",
+        only_same_domain: bool = False,
+        return_scores: bool = False,
+        n_jobs: int | None = -1,
+        show_progress: bool = True,
+        *,
+        engine: str = "auto",
+    ) -> Selection:
+        """The names of up to K columns in pick order, as mrmr-selection's function of this name gives them.
+
+        Parameters
+        ----------
+        relevance : "f", "ks" (classes only), "rf", "mutual_info", or a function of X and y.
+        redundancy : "c" for correlation, or a function of target_column, features and X.
+        denominator : "mean", "max", or a function of one column's redundancies.
+        cat_features, cat_encoding : columns to encode against y on all rows, by "leave_one_out",
+            "james_stein" or "target". Text columns that are not listed are encoded out of fold instead.
+        only_same_domain : compare only names that agree up to their first underscore.
+        return_scores : also return the candidates' relevance and their table of redundancies.
+        engine : "auto", "cuda" or "cpu".
+        """
+        if not isinstance(K, Integral) or K < 0:
+            raise ValueError(f"K must be a whole number that is not negative, not {K!r}.")
+        _check_choice("relevance", relevance, ("f", "ks", "rf", "mutual_info"))
+        _check_choice("redundancy", redundancy, ("c",))
+        _check_choice("denominator", denominator, ("mean", "max"))
+        table = as_table(X)
+        target = read_target_for("ks" if relevance == "ks" else "f", y, table, task)
+        if cat_features is not None and len(cat_features):
+            X = encode_on_all_rows(table, target, cat_features, cat_encoding)
+            table = as_table(X)
+        source = Source(table, target, choose_device(engine).xp, thread_count(n_jobs))
+        if callable(relevance):
+            relevances = read_relevance(relevance(X=X, y=y), table)
+        else:
+            relevances = (
+                _forest_importances(source) if relevance == "rf" else score_columns(source, relevance)
+            )
+
+        names = table.names
+        candidates = np.flatnonzero(relevances > 0)
+        measure = _by_function(redundancy, X, names) if callable(redundancy) else Correlations(source, K)
+        if return_scores or only_same_domain or callable(redundancy) or callable(denominator):
+            steps = _FullSteps(measure, denominator, names, only_same_domain)
+            if return_scores:
+                steps.keep_table(candidates)
+            picks = pick_columns(relevances, steps.redundancy, steps.denominator, copies_last=False)
+        else:
+            picks = pick_columns(relevances, measure, denominator, copies_last=False)
+        shown = tqdm(islice(picks, K), total=min(K, len(candidates)), disable=not show_progress)
+        selected = [names[pick.column] for pick in shown]
+        if not return_scores:
+            return selected
+        index = pd.Index([names[column] for column in candidates])
+        redundancies = pd.DataFrame(steps.table, index=index, columns=index, copy=False)
+        return selected, pd.Series(relevances[candidates], index=index), redundancies
+
+    select.__name__ = select.__qualname__ = name
+    return select
+
+
+mrmr_classif = _function_for("classification", "mrmr_classif")
+mrmr_regression = _function_for("regression", "mrmr_regression")
+
+
+def _check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
+    if not callable(value) and value not in choices:
+        raise ValueError(f"{name} must be {', '.join(map(repr, choices))} or a function, not {value!r}.")
+
+
+def _forest_importances(source: Source) -> np.ndarray:
+    """scikit-learn's forest with mrmr-selection's settings: no other would give its picks."""
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+    X = to_host(source.read(np.arange(source.table.n_columns))).T
+    forest = RandomForestClassifier if source.target.n_classes else RandomForestRegressor
+    X = np.where(np.isnan(X), np.nanmin(X) - 1, X)
+    fitted = forest(max_depth=5, random_state=0, n_jobs=source.threads).fit(X, to_host(source.target.values))
+    return fitted.feature_importances_
+
+
+def _by_function(function: Callable[..., Any], X: Any, names: list[Hashable]) -> Redundancy:
+    def measure(columns: np.ndarray, picks: np.ndarray) -> np.ndarray:
+        features = [names[column] for column in columns]
+        returned = pd.Series(function(target_column=names[picks[0]], features=features, X=X), index=features)
+        return returned.astype(float).fillna(FLOOR).abs().to_numpy()[:, None]
+
+    return measure
+
+
+class _FullSteps:
+    """Compares every candidate with each pick, for the options that can see or change those figures."""
+
+    def __init__(self, measure: Redundancy, combine: Any, names: list[Hashable], by_domain: bool) -> None:
+        self._measure, self._combine = measure, combine
+        self._domains = np.array([str(name).partition("_")[0] if by_domain else "" for name in names])
+        self._n_picks = self._n_counted = 0
+        self.table: np.ndarray | None = None
+
+    def keep_table(self, candidates: np.ndarray) -> None:
+        require_memory(
+            8 * len(candidates) ** 2,
+            np,
+            f"The table of redundancies of {len(candidates):,} columns",
+            "Leave out return_scores, or use MRMR(...).summary().",
+        )
+        self._candidates, self.table = candidates, np.full((len(candidates), len(candidates)), FLOOR)
+
+    def redundancy(self, columns: np.ndarray, picks: np.ndarray) -> np.ndarray:
+        redundancies = np.full((len(columns), 1), FLOOR)
+        related = self._domains[columns] == self._domains[picks[0]]
+        self._n_picks += 1
+        # As in mrmr-selection, a pick with no relative left leaves the denominators as they were.
+        if related.any():
+            redundancies[related] = self._measure(columns[related], picks).clip(min=FLOOR)
+            self._n_counted = self._n_picks
+        if self.table is not None:
+            rows, column = (np.searchsorted(self._candidates, at) for at in (columns, picks[0]))
+            self.table[rows, column] = redundancies[:, 0]
+        return redundancies
+
+    def denominator(self, history: np.ndarray) -> np.ndarray:
+        counted = history[:, : max(1, self._n_counted)]
+        if callable(self._combine):
+            return pd.DataFrame(counted).apply(self._combine, axis=1).to_numpy(dtype=float)
+        return counted.mean(axis=1) if self._combine == "mean" else counted.max(axis=1)
