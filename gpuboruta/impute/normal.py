@@ -1,0 +1,131 @@
+"""A multivariate normal fitted to incomplete rows by EM, and draws from it, over NumPy or CuPy.
+
+Columns are standardised and the last is all ones, so one matrix of second moments holds the mean and the
+covariance. With Q its inverse, the missing cells M of a row x have covariance inv(Q[M, M]) and mean
+x[M] - inv(Q[M, M]) (Q x)[M], whatever x[M] held before. So a pattern costs a matrix only as large as its
+gaps, and everything else is one product over all rows.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpuboruta.impute.patterns import Gaps, group_rows
+from gpuboruta.table import Array, array_module, move, to_host
+
+# Keeps the moments invertible when columns are exactly collinear, at a noise of 0.0003 standard deviations.
+_SMALLEST_RIDGE_PER_ROW = 1e-7
+# Conditional covariances are summed as integers, so that the order of a GPU's atomic adds cannot matter.
+_FIXED_POINT = 2.0**32
+
+
+@dataclass(frozen=True)
+class Fit:
+    precision: np.ndarray  # the inverse of the second moments
+    n_iter: int
+    converged: bool
+
+
+class IncompleteRows:
+    """A design matrix, split into its complete rows and its other rows in pattern order."""
+
+    def __init__(self, design: Array):
+        """`design` is [columns][rows] with NaN in the gaps, and is overwritten."""
+        self.xp = xp = array_module(design)
+        missing = xp.isnan(design)
+        xp.copyto(design, 0.0, where=missing)
+        self.width, self.n_rows = design.shape
+        self.fewest_observed = self.n_rows - int(missing.sum(axis=1).max())
+        self.complete_rows, self.incomplete_rows, self.gaps = group_rows(missing)
+        by_row = xp.ascontiguousarray(design.T)
+        self.complete = by_row.take(self.complete_rows, axis=0)
+        self.incomplete = by_row.take(self.incomplete_rows, axis=0)
+
+
+def automatic_ridge(data: IncompleteRows) -> float:
+    """The weight, in rows, of a prior of unrelated columns. It fades as observed rows outnumber columns."""
+    n_columns = data.width - 1
+    scarcity = min(1.0, 2 * n_columns / data.fewest_observed) ** 2
+    products = (data.complete.T @ data.complete + data.incomplete.T @ data.incomplete)[:-1, :-1]
+    trace, squares = float(products.trace()), float((products**2).sum())
+    # Oracle approximating shrinkage (Chen, Wiesel, Eldar and Hero, 2010) moves the share noise / spread of
+    # the way to the identity: far where correlations look like chance, hardly at all where they are strong.
+    noise = squares + trace**2
+    spread = (data.n_rows + 1) * (squares - trace**2 / max(n_columns, 1))
+    suggested = data.n_rows * noise / (spread - noise) if spread > noise else np.inf
+    return scarcity * min(suggested, n_columns)
+
+
+def fit_normal(data: IncompleteRows, weights: np.ndarray, ridge: float, max_iter: int, tol: float) -> Fit:
+    """EM on the rows, each counted `weights` times, until no moment moves by more than `tol`."""
+    xp = data.xp
+    total = float(weights.sum())
+    ridge = max(ridge, _SMALLEST_RIDGE_PER_ROW * total)
+    row_weights = move(weights.astype(np.float64), xp)
+    identity = xp.eye(data.width)
+
+    _, complete, _ = _weighted(data.complete, row_weights[data.complete_rows])
+    complete_products = complete.T @ complete
+    del complete
+    kept, sample, kept_weights = _weighted(data.incomplete, row_weights[data.incomplete_rows])
+    gaps = data.gaps.subset(kept)
+    pattern_weights = [
+        xp.bincount(batch.pattern_of_row, kept_weights[batch.rows])[:, None, None] * _FIXED_POINT
+        for batch in gaps.batches
+    ]
+
+    # Start from the complete rows, pulled towards the identity in case they are few.
+    moments = complete_products + (ridge + data.width) * identity
+    moments = moments / moments[-1, -1]
+    gradient = xp.empty_like(sample)
+    n_iter, converged = 0, False
+    while n_iter < max_iter and not converged:
+        precision = xp.linalg.inv(moments)
+        steps = xp.matmul(sample, precision, out=gradient).take(gaps.cells) if len(kept) else sample.ravel()
+        uncertainty = xp.zeros(data.width**2, dtype=xp.uint64)  # CuPy adds atomically only to unsigned ones
+        for batch, weight in zip(gaps.batches, pattern_weights, strict=True):
+            positions = batch.block_positions(data.width)
+            covariances = xp.linalg.inv(precision.take(positions))
+            steps[batch.cells] = batch.multiply(covariances, steps[batch.cells])
+            covariances *= weight
+            xp.add.at(uncertainty, positions.ravel(), covariances.astype(xp.int64).view(xp.uint64).ravel())
+        sample.ravel()[gaps.cells] -= steps
+
+        updated = sample.T @ sample + complete_products + ridge * identity
+        updated += uncertainty.view(xp.int64).reshape(identity.shape) / _FIXED_POINT
+        updated = (updated + updated.T) / (2 * (total + ridge))
+        converged = not gaps.batches or float(xp.abs(updated - moments).max()) <= tol
+        moments, n_iter = updated, n_iter + 1
+    precision = xp.linalg.inv(moments)
+    return Fit(to_host((precision + precision.T) / 2), n_iter, converged)
+
+
+def draw_missing(rows: Array, gaps: Gaps, precision: Array, random: np.random.Generator) -> Array:
+    """A copy of `rows` whose gaps are drawn from their normal distribution given the rest of the row."""
+    xp = array_module(rows)
+    steps = (rows @ precision).take(gaps.cells)
+    # Random numbers come from the host, so a seed means the same on either device.
+    noise = move(random.standard_normal(len(steps)), xp)
+    for batch in gaps.batches:
+        blocks = batch.blocks_of(precision)
+        # With L L' = Q[M, M], the vector inv(Q[M, M]) L z has the conditional covariance.
+        disturbed = steps[batch.cells] + batch.multiply(xp.linalg.cholesky(blocks), noise[batch.cells])
+        steps[batch.cells] = batch.multiply(xp.linalg.inv(blocks), disturbed)
+    completed = rows.copy()
+    completed.ravel()[gaps.cells] -= steps
+    return completed
+
+
+def expected_given_the_rest(rows: Array, columns: slice, precision: Array) -> Array:
+    """The mean of `columns` in each row, given all its other cells."""
+    xp = array_module(rows)
+    return rows[:, columns] - rows @ (precision[:, columns] @ xp.linalg.inv(precision[columns, columns]))
+
+
+def _weighted(rows: Array, weights: Array) -> tuple[Array, Array, Array]:
+    """The positions of rows with a weight, those rows scaled so that products carry it, and the weights."""
+    xp = array_module(rows)
+    kept = xp.flatnonzero(weights)
+    scaled = rows.take(kept, axis=0)
+    scaled *= xp.sqrt(weights[kept])[:, None]
+    return kept, scaled, weights[kept]
