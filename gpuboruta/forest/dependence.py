@@ -22,6 +22,10 @@ class Dependence:
     starts: Array  # where each group begins in members, and where the last one ends
     places: Array  # per row: its place in its group
 
+    @property
+    def arrays(self) -> tuple[Array, Array, Array, Array]:
+        return self.units, self.members, self.starts, self.places
+
     def take(self, rows: Array) -> "Dependence":
         if self.kind == GROUPED:
             return grouped(self.units[rows])

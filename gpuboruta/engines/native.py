@@ -1,0 +1,40 @@
+"""Our own forest, on the side where the dataset is."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gpuboruta.engines.base import Round
+from gpuboruta.forest.base import Forest, tag_sources
+from gpuboruta.forest.data import ForestData, encode
+from gpuboruta.forest.dataset import Dataset
+from gpuboruta.forest.settings import ForestSettings
+
+
+def build_forest(data: ForestData, settings: ForestSettings) -> Forest:
+    if data.xp is np:
+        from gpuboruta.forest.cpu.forest import CpuForest
+
+        return CpuForest(data, settings)
+    from gpuboruta.forest.cuda.forest import CudaForest
+
+    return CudaForest(data, settings)
+
+
+class NativeEngine:
+    def __init__(self, dataset: Dataset, settings: ForestSettings) -> None:
+        self.forest = build_forest(encode(dataset, settings), settings)
+        self.name = self.forest.name
+
+    def rounds_per_call(self, width: int, certain: int) -> int:
+        return self.forest.rounds_per_call(width, certain)
+
+    def importances(self, rounds: Sequence[Round]) -> np.ndarray:
+        return forest_importances(self.forest, rounds)
+
+
+def forest_importances(forest: Forest, rounds: Sequence[Round]) -> np.ndarray:
+    columns, is_shadow, positions = map(np.array, zip(*(work.shuffled() for work in rounds), strict=True))
+    keys = np.array([work.key for work in rounds], np.uint64)
+    moments = forest.moments(tag_sources(columns, is_shadow), keys, range(forest.settings.n_estimators))
+    return np.take_along_axis(forest.importances(moments), positions, axis=1)

@@ -1,0 +1,116 @@
+"""What the two forests share. Boruta needs importances and no model, so a tree is grown, scored and dropped."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from gpuboruta.forest.data import MAX_DRAWS, SCORE_TOTAL, TARGET_SPAN, ForestData, draw_thresholds
+from gpuboruta.forest.settings import ForestSettings
+
+UNUSED, TRAIN, TEST = 0, 1, 2  # a row's role in a fold
+SHARE_BITS, LIMB_BITS = 42, 22  # a tree's result is a fixed-point share, squared in two limbs
+_NO_LIMIT = 2**31 - 1
+_RANGER_REGRESSION_DRAWS, _RANGER_REGRESSION_ROWS = 5, 4  # five draws are about three rows
+
+
+class Growth(NamedTuple):
+    """The numbers that shape a tree. `struct Growth` in job.cuh has the same fields, in this order."""
+
+    width: int  # columns to draw from
+    prime: int  # the first one from width up; 0 takes the columns in order
+    draws: int  # columns tried at a node
+    most_draws: int  # as many as may be tried before a node gives up
+    max_depth: int
+    min_leaf_rows: int
+    min_split_rows: int
+    min_split_weight: int
+    n_classes: int
+    votes: int
+    by_impurity: int
+    any_missing: int
+    loss_scale: float  # brings errors into [-1, 1]
+    impurity_scale: float  # brings a tree's impurity within SCORE_TOTAL
+
+
+class Forest(ABC):
+    name: str
+
+    def __init__(self, data: ForestData, settings: ForestSettings) -> None:
+        self.data, self.settings = data, settings
+        self.thresholds = draw_thresholds(settings.sampling_rate(data.n_rows))
+
+    @abstractmethod
+    def moments(self, sources: np.ndarray, keys: np.ndarray, trees: range) -> np.ndarray:
+        """Grow those trees of each round, and return sums over them as [rounds][4][width] int64.
+
+        `sources` is [rounds][width] from `tag_sources`. Sums over other trees can be added to these.
+        """
+
+    @abstractmethod
+    def _held_out_sums(self, subsets: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Weighted loss and total weight of the test rows, each [subsets][folds] int64."""
+
+    @abstractmethod
+    def rounds_per_call(self, width: int, certain: int) -> int: ...
+
+    def importances(self, moments: np.ndarray) -> np.ndarray:
+        """From the moments of all trees: mean shares of impurity, or permutation Z-scores as ranger's."""
+        n_trees, limb = self.settings.n_estimators, 2.0**LIMB_BITS
+        total, high, cross, low = np.moveaxis(moments / n_trees, -2, 0)
+        if self.settings.importance == "impurity":
+            return total / 2**SHARE_BITS
+        variance = (high * limb + 2 * cross) * limb + low - total**2
+        varies = variance > 1e-12 * total**2  # beyond the rounding of that difference
+        return total / np.sqrt(np.where(varies, variance / n_trees, 4.0**SHARE_BITS))
+
+    def held_out_losses(self, subsets: np.ndarray, roles: np.ndarray) -> np.ndarray:
+        """One tree per subset and fold, trying all the subset's columns at every node: [subsets][folds].
+
+        `subsets` is [subsets][size] columns, and `roles` [folds][rows] of UNUSED, TRAIN and TEST. The loss
+        is the mean squared error, the error rate, or with balanced classes the squared error of shares.
+        """
+        losses, weights = self._held_out_sums(
+            tag_sources(subsets, False), np.ascontiguousarray(roles, np.uint8)
+        )
+        return losses / np.maximum(weights, 1) * self.data.y_range**2
+
+    def growth(self, width: int, held_out: bool = False) -> Growth:
+        data, settings = self.data, self.settings
+        span = 1 if data.n_classes else TARGET_SPAN
+        draws = width if held_out else settings.draws_per_node(width)
+        split_rows, split_weight = settings.min_samples_split or 2, 0
+        if settings.min_samples_split is None and not data.n_classes:
+            if len(data.weights):
+                split_rows = _RANGER_REGRESSION_ROWS
+            else:
+                split_weight = _RANGER_REGRESSION_DRAWS + 1
+        return Growth(
+            width=width,
+            prime=0 if held_out else _next_prime(width),
+            draws=draws,
+            most_draws=width if settings.keep_looking else draws,
+            max_depth=int(min(settings.max_depth or _NO_LIMIT, _NO_LIMIT)),
+            min_leaf_rows=int(min(settings.min_samples_leaf, data.n_rows)),
+            min_split_rows=int(min(max(split_rows, 2 * settings.min_samples_leaf), _NO_LIMIT)),
+            min_split_weight=split_weight,
+            n_classes=data.n_classes,
+            votes=int(data.votes),
+            by_impurity=int(settings.importance == "impurity" and not held_out),
+            any_missing=int(data.has_missing.any()),
+            loss_scale=1 / span,
+            impurity_scale=SCORE_TOTAL / (span**2 * MAX_DRAWS * data.total_weight),
+        )
+
+
+def tag_sources(columns: np.ndarray, is_shadow: np.ndarray | bool) -> np.ndarray:
+    """What fills each position of a round's table: twice the column, plus one for a shadow."""
+    return np.ascontiguousarray(2 * np.asarray(columns) + is_shadow, dtype=np.uint32)
+
+
+def _next_prime(number: int) -> int:
+    number = max(2, number)
+    while any(number % factor == 0 for factor in range(2, math.isqrt(number) + 1)):
+        number += 1
+    return number

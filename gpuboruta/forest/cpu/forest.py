@@ -1,0 +1,162 @@
+"""Shares a round's trees out among threads."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from itertools import pairwise, product
+from queue import Empty, SimpleQueue
+
+import numpy as np
+
+from gpuboruta.device import free_memory, thread_count
+from gpuboruta.forest.base import Forest
+from gpuboruta.forest.cpu.grow import CACHED_BYTES
+from gpuboruta.forest.cpu.job import Space
+from gpuboruta.forest.cpu.lanes import LANES
+from gpuboruta.forest.cpu.score import BATCH
+from gpuboruta.forest.cpu.shadows import fill_positions, transpose_rows
+from gpuboruta.forest.cpu.trees import add_moments, score_subsets
+from gpuboruta.forest.data import ForestData
+from gpuboruta.forest.settings import ForestSettings
+
+_BYTES_PER_ROW = 100  # of one thread's space
+_TASKS_PER_THREAD = 4  # so that a slow core holds up little
+_CELLS_PER_CALL = 2**18  # per thread: smaller rounds go several at a time, to keep every thread busy
+_ROWS_FOR_TWO_LAYOUTS = 8192  # with fewer, a column's few cache lines serve a whole subtree
+
+
+class CpuForest(Forest):
+    name = "cpu"
+
+    def __init__(self, data: ForestData, settings: ForestSettings) -> None:
+        super().__init__(data, settings)
+        self.spare = free_memory(np) - 2 * data.bins.size
+        self.threads = max(
+            1, min(thread_count(settings.n_jobs), self.spare // (2 * _BYTES_PER_ROW * data.n_rows))
+        )
+        self.many = True if data.n_classes > 2 else None
+        self.stop = np.zeros(1, np.uint8)
+        self.spaces: SimpleQueue[Space] = SimpleQueue()
+
+    @cached_property
+    def _pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self.threads)
+
+    def rounds_per_call(self, width: int, certain: int) -> int:
+        return max(1, min(certain, _CELLS_PER_CALL * self.threads // (8 * width * self.data.n_rows)))
+
+    def moments(self, sources: np.ndarray, keys: np.ndarray, trees: range) -> np.ndarray:
+        (n_rounds, width), data = sources.shape, self.data
+        growth = self.growth(width)
+        by_column, by_row = self._tables(sources, keys)
+        strides = (data.n_rows, 1) if by_row is by_column else (1, width)
+
+        def grow(at: int, span: tuple[int, int]) -> np.ndarray:
+            sums, space = np.zeros((4, width), np.int64), self._borrow_space(width)
+            table = (by_column[at], by_row[at], strides, sources[at], int(keys.view(np.int64)[at]))
+            bag = (self.thresholds, data.dependence.units, data.order)
+            add_moments(*table, *span, *bag, self.many, growth, space, sums)
+            self.spaces.put(space)
+            return sums
+
+        moments = np.zeros((n_rounds, 4, width), np.int64)
+        tasks = list(product(range(n_rounds), self._spans(trees, n_rounds)))
+        for (at, _), sums in zip(tasks, self._run(grow, tasks), strict=True):
+            moments[at] += sums
+        return moments
+
+    def _tables(self, sources: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each round's table by column, and also by row where it outgrows the cache and memory allows."""
+        (n_rounds, width), data = sources.shape, self.data
+        by_column = np.empty((n_rounds, width, data.n_rows), np.uint8)
+        dependence = (data.dependence.kind, *data.dependence.arrays)
+
+        def fill(at: int, span: tuple[int, int]) -> None:
+            fill_positions(data.bins, by_column[at], sources[at], keys[at], *span, *dependence)
+
+        if by_column.size <= _CELLS_PER_CALL:
+            for at in range(n_rounds):
+                fill(at, (0, width))
+        else:
+            self._run(fill, product(range(n_rounds), self._spans(range(width), n_rounds)))
+        outgrows_cache = data.n_rows >= _ROWS_FOR_TWO_LAYOUTS and by_column[0].size > 2 * CACHED_BYTES
+        if not outgrows_cache or 4 * by_column.size > self.spare:
+            return by_column, by_column
+        by_row = np.empty((n_rounds, data.n_rows, width), np.uint8)
+        self._run(
+            lambda at, span: transpose_rows(by_column[at], by_row[at], *span),
+            product(range(n_rounds), self._spans(range(data.n_rows), n_rounds)),
+        )
+        return by_column, by_row
+
+    def _held_out_sums(self, subsets: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        growth = self.growth(subsets.shape[1], held_out=True)
+        losses, weights = np.zeros((2, len(subsets) * len(roles)), np.int64)
+
+        def score(first: int, last: int) -> None:
+            space, data = self._borrow_space(1), self.data
+            score_subsets(
+                data.bins, subsets, roles, first, last, data.order, self.many, growth, space, losses, weights
+            )
+            self.spaces.put(space)
+
+        self._run(score, self._spans(range(len(losses)), 1))
+        return losses.reshape(len(subsets), -1), weights.reshape(len(subsets), -1)
+
+    def _spans(self, items: range, n_rounds: int) -> list[tuple[int, int]]:
+        count = max(1, min(len(items), -(-_TASKS_PER_THREAD * self.threads // n_rounds)))
+        return list(pairwise(items.start + len(items) * part // count for part in range(count + 1)))
+
+    def _run(self, function: Callable, tasks: Iterable[tuple]) -> list:
+        """Always off the main thread, which stays free to take Ctrl-C and to tell the trees to stop."""
+        futures = []
+        try:
+            futures.extend(self._pool.submit(function, *task) for task in tasks)
+            return [future.result() for future in futures]
+        except BaseException:
+            self.stop[0] = 1
+            self.__dict__.pop("_pool").shutdown(cancel_futures=True)
+            self.stop, self.spaces = (
+                np.zeros(1, np.uint8),
+                SimpleQueue(),
+            )  # a stopped tree leaves its space dirty
+            raise
+
+    def _borrow_space(self, width: int) -> Space:
+        try:
+            space = self.spaces.get_nowait()
+        except Empty:
+            return self._new_space(width)
+        return space if len(space.sums) >= width else self._new_space(width)
+
+    def _new_space(self, width: int) -> Space:
+        data, n = self.data, self.data.n_rows
+        class_rows = n if self.many else 0
+        return Space(
+            y=data.y,
+            weights=data.weights,
+            score_weights=data.score_weights,
+            has_missing=data.has_missing.astype(np.uint8),
+            rows=np.empty(2 * n, np.int64),
+            nodes=np.empty(2 * n, np.int64),
+            out_of_bag=np.empty(n + BATCH, np.uint32),
+            offsets=np.empty(n, np.int64),
+            amounts=np.empty(n + class_rows, np.int64),
+            histogram=_aligned_zeros(257 * LANES, np.int64),
+            words=_aligned_zeros(512 * LANES + 2 * class_rows, np.int32),
+            candidates=np.tile(np.arange(LANES, dtype=np.int32), 3),  # codes, positions, lane numbers
+            stack=np.empty(4 * BATCH, np.int64),
+            sums=np.zeros(width, np.int64),
+            class_totals=np.zeros(data.n_classes, np.int64),
+            class_lefts=np.zeros(data.n_classes, np.int64),
+            shares=np.empty(3 * class_rows, np.uint32),
+            seen=np.zeros(width, np.int64),
+            walks=np.empty(3 * BATCH * min(width, n) + 4, np.int64),
+            stop=self.stop,
+        )
+
+
+def _aligned_zeros(count: int, dtype: type) -> np.ndarray:
+    """Starting on a cache line, so that no vector straddles two."""
+    spare = np.zeros(count + 16, dtype)
+    return spare[-spare.ctypes.data % 64 // spare.itemsize :][:count]

@@ -1,0 +1,113 @@
+"""One tree, depth first. Twin of grow.cu.
+
+`many` is None below three classes, which lets Numba compile only the criterion in use.
+"""
+
+from numba import float64, int64
+
+from gpuboruta.forest.base import Growth
+from gpuboruta.forest.cpu import gini, variance
+from gpuboruta.forest.cpu.columns import column_order, position_of
+from gpuboruta.forest.cpu.job import LEAF, LOW, Cells, Space, row_weight
+from gpuboruta.forest.cpu.keyed import LEFT, RIGHT, mix
+from gpuboruta.forest.cpu.lanes import Pointer, bits_float, float_bits, inlined, jit, shifted, where
+
+CACHED_BYTES = 2**19  # once a node's rows are this small, read them row by row: they stay in the cache
+
+
+@inlined
+def _partition(
+    column: Pointer, code: int, rows: Pointer, out: Pointer, m: int, space: Space
+) -> tuple[int, int]:
+    """Left rows fill from the front and right ones from the back. Returns how many went left, and the threshold."""
+    turn, cut, left, right, lowest = code >> 8 & 1, code & 255, 0, m - 1, 255
+    for k in range(m):
+        value = (column[space.offsets[k]] + turn) & 255
+        out[left] = out[right] = rows[k]
+        is_right = int64(value > cut)
+        left, right, lowest = left + 1 - is_right, right - is_right, min(lowest, value | (is_right - 1) & 255)
+    return left, 254 if lowest == 255 and not turn else (cut + lowest) // 2
+
+
+@jit
+def grow_tree(
+    by_column: Cells,
+    by_row: Cells,
+    n_rows: int,
+    n_drawn: int,
+    key: int,
+    sources: Pointer,
+    weighted: bool,
+    many: bool | None,
+    growth: Growth,
+    space: Space,
+) -> int:
+    """Fills space.nodes from the rows drawn. By impurity, adds each fall to space.sums and returns their total."""
+    stack, nodes, waiting, n_nodes, impurity = space.stack, space.nodes, 0, 1, 0
+    begin, m, node, depth = 0, n_drawn, 0, 0
+    while not space.stop[0]:
+        rows = shifted(space.rows, (depth & 1) * n_rows + begin)
+        weight, lowest, highest = 0, LOW, 0
+        for k in range(m):
+            weight += row_weight(rows[k], space.weights, weighted)
+            lowest, highest = min(lowest, rows[k] >> 32), max(highest, rows[k] >> 32)
+        cut, fall, order, cells = 0, 0.0, (0, 0, 0), by_column
+        if lowest == highest:
+            nodes[node] = (int64(float_bits(lowest)) if many is None else lowest) << 32 | LEAF
+        else:
+            may_split = (
+                m >= growth.min_split_rows and weight >= growth.min_split_weight and depth < growth.max_depth
+            )
+            order = column_order(key, growth)
+            cells = by_row if m * by_row.row_stride <= CACHED_BYTES else by_column
+            if many is None:
+                shift = variance.sum_shift(weight, highest - lowest)
+                total = variance.prepare_rows(rows, m, lowest, shift, cells.row_stride, weighted, space)
+                if may_split:
+                    cut = variance.best_cut(
+                        cells, m, weight, total, highest - lowest, order, sources, growth, space
+                    )
+                if cut == 0:
+                    nodes[node] = variance.make_leaf(weight, total, lowest, shift, key, growth)
+                elif growth.by_impurity:
+                    fall = (
+                        float64(bits_float(cut >> 32))
+                        / float64(weight)
+                        * float64(1 << shift)
+                        * float64(1 << shift)
+                    )
+            else:
+                squares = gini.prepare_rows(rows, m, cells.row_stride, weighted, space)
+                if may_split:
+                    cut = gini.best_cut(cells, m, weight, squares, order, sources, growth, space)
+                if cut == 0:
+                    nodes[node] = gini.make_leaf(rows, m, int64(begin), weight, squares, key, growth, space)
+                gini.clear_totals(m, space)
+                fall = float64(bits_float(cut >> 32))
+
+        if cut == 0:
+            if waiting == 0:
+                break
+            waiting -= 5
+            begin, m, node = stack[waiting], stack[waiting + 1], stack[waiting + 2]
+            depth, key = stack[waiting + 3], stack[waiting + 4]
+            continue
+        code = ~cut & LOW
+        position = position_of(order, code >> 9, sources, growth)
+        out = shifted(space.rows, (~depth & 1) * n_rows + begin)
+        left, threshold = _partition(
+            shifted(cells.first, position * cells.column_stride), code, rows, out, m, space
+        )
+        nodes[node] = n_nodes << 32 | position << 9 | (code & 256) | threshold
+        if growth.by_impurity:
+            space.sums[position] += int64(fall * growth.impurity_scale)
+            impurity += int64(fall * growth.impurity_scale)
+
+        # The larger child waits, so the stack stays shallow however deep the tree.
+        right_first, depth = 2 * left > m, depth + 1
+        stack[waiting], stack[waiting + 1] = where(right_first, begin, begin + left), max(left, m - left)
+        stack[waiting + 2], stack[waiting + 3] = n_nodes + 1 - right_first, depth
+        stack[waiting + 4] = mix(key, RIGHT + (LEFT - RIGHT) * right_first)
+        begin, m, node = begin + left * right_first, min(left, m - left), n_nodes + right_first
+        key, waiting, n_nodes = mix(key, LEFT + (RIGHT - LEFT) * right_first), waiting + 5, n_nodes + 2
+    return impurity

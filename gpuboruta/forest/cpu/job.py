@@ -1,0 +1,77 @@
+"""What the twin's functions pass around, and how rows, nodes and cuts are packed. Twin of job.cuh.
+
+row   int64  y << 32 | id << 3 | times drawn
+node  int64  next << 32 | split. The children are next and next + 1.
+split        position << 9 | turn << 8 | threshold. A value goes right if (value + turn) & 255 is
+             above the threshold: a turn of one wraps the missing bin, 255, round to the left.
+leaf         has LEAF set in its split, and its prediction in next
+cut   int64  the gain's float bits << 32 | ~(draw << 9 | turn << 8 | bin), so that the largest wins,
+             with ties to the earlier draw and never to a column's position. 0 is no cut.
+"""
+
+from typing import NamedTuple
+
+from numba import int64
+
+from gpuboruta.forest.cpu.lanes import Pointer, inlined
+
+LEAF = 1 << 31
+LOW = 0xFFFFFFFF
+
+
+class Cells(NamedTuple):
+    """A round's table in one of its layouts."""
+
+    first: Pointer
+    column_stride: int
+    row_stride: int
+
+
+class Space(NamedTuple):
+    """One thread's scratch arrays, and the per-row inputs. Holds arrays outside Numba, pointers inside."""
+
+    y: Pointer
+    weights: Pointer
+    score_weights: Pointer
+    has_missing: Pointer  # per source column
+    rows: Pointer  # two halves: a node reads one and fills the other for its children
+    nodes: Pointer
+    out_of_bag: Pointer
+    offsets: Pointer  # of a node's rows in the table
+    amounts: Pointer  # what each of them adds to a histogram
+    histogram: Pointer
+    words: Pointer
+    candidates: Pointer
+    stack: Pointer
+    sums: Pointer  # per position: the tree's rise in loss, or fall in impurity
+    class_totals: Pointer
+    class_lefts: Pointer
+    shares: Pointer
+    seen: Pointer
+    walks: Pointer
+    stop: Pointer
+
+
+@inlined
+def row_id(row: int) -> int:
+    return (row & LOW) >> 3
+
+
+@inlined
+def row_weight(row: int, weights: Pointer, weighted: bool) -> int:
+    return (row & 7) * int64(weights[row_id(row)]) if weighted else row & 7
+
+
+@inlined
+def goes_right(node: int, value: int) -> int:
+    return int64(((value + (node >> 8 & 1)) & 255) > (node & 255))
+
+
+@inlined
+def split_position(node: int) -> int:
+    return (node & LOW) >> 9
+
+
+@inlined
+def make_cut(gain_bits: int, code: int) -> int:
+    return int64(gain_bits) << 32 | (~code & LOW)

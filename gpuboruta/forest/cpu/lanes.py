@@ -1,0 +1,170 @@
+"""Raw pointers and eight-lane vectors for Numba, as portable LLVM.
+
+The split search runs eight columns side by side, which the compiler does not find by itself.
+Pointers spare inner loops the reference counts and negative-index checks of arrays.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 8
+Pointer: TypeAlias = Any
+Lanes: TypeAlias = Any
+
+jit: Callable[..., Any] = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+inlined: Callable[..., Any] = njit(
+    error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True
+)
+entry: Callable[..., Any] = njit(error_model="numpy", nogil=True, cache=True, no_cfunc_wrapper=True)
+
+_ELEMENTS = {"ints": ir.IntType(32), "floats": ir.FloatType(), "flags": ir.IntType(1)}
+
+
+class Vector(types.Type):
+    def __init__(self, element: str) -> None:
+        self.element = element
+        super().__init__(f"Vector({element})")
+
+    @property
+    def llvm(self) -> ir.VectorType:
+        return ir.VectorType(_ELEMENTS[self.element], LANES)
+
+
+INTS, FLOATS, FLAGS = Vector("ints"), Vector("floats"), Vector("flags")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, vector.llvm)
+
+
+def _define(function: Any, for_ints: str | None, for_floats: str | None = None) -> None:
+    """Give vectors an operator, from the builder's method or comparison for each element type."""
+    compares = function in (operator.lt, operator.le, operator.eq)
+
+    @type_callable(function)
+    def typing(context: Any) -> Any:
+        return lambda a, b: (FLAGS if compares else a) if isinstance(a, Vector) and a == b else None
+
+    @lower_builtin(function, Vector, Vector)
+    def lowering(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        is_float = signature.args[0] == FLOATS
+        if compares:
+            return (builder.fcmp_ordered if is_float else builder.icmp_signed)(for_ints, *arguments)
+        return getattr(builder, str(for_floats if is_float else for_ints))(*arguments)
+
+
+_define(operator.add, "add", "fadd")
+_define(operator.sub, "sub", "fsub")
+_define(operator.mul, "mul", "fmul")
+_define(operator.truediv, None, "fdiv")
+_define(operator.and_, "and_")
+_define(operator.or_, "or_")
+_define(operator.rshift, "lshr")
+_define(operator.lt, "<")
+_define(operator.le, "<=")
+_define(operator.eq, "==")
+
+
+def _indices(values: Any) -> ir.Constant:
+    return ir.Constant(INTS.llvm, list(values))
+
+
+@intrinsic
+def pointer(typing: Any, array: Any) -> Any:
+    """To an array's first element. The array must outlive it."""
+    return types.CPointer(array.dtype)(array), lambda c, b, s, a: c.make_array(array)(c, b, a[0]).data
+
+
+@intrinsic
+def shifted(typing: Any, address: Any, count: Any) -> Any:
+    return address(address, types.int64), lambda c, b, s, a: b.gep(a[0], [a[1]])
+
+
+@intrinsic
+def splat(typing: Any, value: Any) -> Any:
+    vector, scalar = (FLOATS, types.float32) if isinstance(value, types.Float) else (INTS, types.int32)
+
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        empty = ir.Constant(vector.llvm, None)
+        first = builder.insert_element(
+            empty, context.cast(builder, arguments[0], value, scalar), ir.IntType(32)(0)
+        )
+        return builder.shuffle_vector(first, empty, _indices([0] * LANES))
+
+    return vector(value), code
+
+
+@intrinsic
+def load(typing: Any, address: Any) -> Any:
+    """Eight 32-bit integers."""
+    return INTS(address), lambda c, b, s, a: b.load(b.bitcast(a[0], INTS.llvm.as_pointer()), align=4)
+
+
+@intrinsic
+def store(typing: Any, address: Any, vector: Any) -> Any:
+    """Eight 32-bit values, bit for bit."""
+
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[1], builder.bitcast(arguments[0], vector.llvm.as_pointer()), align=4)
+
+    return types.void(address, vector), code
+
+
+@intrinsic
+def take_halves(typing: Any, address: Any) -> Any:
+    """The low and the high halves of eight 64-bit integers, which are left zero."""
+    result = types.UniTuple(INTS, 2)
+
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wide = ir.VectorType(ir.IntType(32), 2 * LANES)
+        place = builder.bitcast(arguments[0], wide.as_pointer())
+        words = builder.load(place, align=8)
+        builder.store(ir.Constant(wide, None), place, align=8)
+        halves = [
+            builder.shuffle_vector(words, words, _indices(range(half, 2 * LANES, 2))) for half in (0, 1)
+        ]
+        return context.make_tuple(builder, result, halves)
+
+    return result(address), code
+
+
+@intrinsic
+def floats(typing: Any, vector: Any) -> Any:
+    return FLOATS(INTS), lambda c, b, s, a: b.sitofp(a[0], FLOATS.llvm)
+
+
+@intrinsic
+def where(typing: Any, flags: Any, yes: Any, no: Any) -> Any:
+    """Without a branch, for vectors and for scalars."""
+    return yes(flags, yes, yes), lambda c, b, s, a: b.select(*a)
+
+
+@intrinsic
+def any_lane(typing: Any, flags: Any) -> Any:
+    bits = ir.IntType(LANES)
+    return types.boolean(FLAGS), lambda c, b, s, a: b.icmp_unsigned("!=", b.bitcast(a[0], bits), bits(0))
+
+
+@intrinsic
+def float_bits(typing: Any, value: Any) -> Any:
+    return types.uint32(types.float32), lambda c, b, s, a: b.bitcast(a[0], ir.IntType(32))
+
+
+@intrinsic
+def bits_float(typing: Any, bits: Any) -> Any:
+    """The float32 in the low half of an integer."""
+    return types.float32(types.int64), lambda c, b, s, a: b.bitcast(
+        b.trunc(a[0], ir.IntType(32)), ir.FloatType()
+    )
+
+
+@intrinsic
+def bit_length(typing: Any, value: Any) -> Any:
+    return types.int64(types.int64), lambda c, b, s, a: b.sub(a[0].type(64), b.ctlz(a[0], ir.IntType(1)(0)))

@@ -1,0 +1,62 @@
+"""A round's table: columns copied, shadows permuted. Twin of shadows.cu."""
+
+import numpy as np
+from numba import int64, uint64
+
+from gpuboruta.forest.cpu.keyed import SHADOWS, below, mix, permutation
+from gpuboruta.forest.cpu.lanes import entry, pointer
+from gpuboruta.forest.dependence import GROUPED, IN_TIME, TIME_BLOCKS
+
+_TILE = 64
+
+
+@entry
+def fill_positions(
+    source: np.ndarray,
+    out: np.ndarray,
+    sources: np.ndarray,
+    key: int,
+    first: int,
+    last: int,
+    kind: int,
+    units: np.ndarray,
+    members: np.ndarray,
+    starts: np.ndarray,
+    places: np.ndarray,
+) -> None:
+    n = source.shape[1]
+    order = np.empty(n, np.uint32)
+    for position in range(first, last):
+        column, filled = pointer(source[sources[position] >> 1]), out[position]
+        shadow_key = mix(mix(int64(key), SHADOWS), int64(position))
+        if not sources[position] & 1:
+            for row in range(n):
+                filled[uint64(row)] = column[row]
+        elif kind == IN_TIME:  # a shift keeps the column's drift
+            gap = n // TIME_BLOCKS
+            shift = gap + below(shadow_key, n - 2 * gap + 1)
+            for row in range(n):
+                filled[uint64(row)] = column[row + shift - n * (row + shift >= n)]
+        elif kind == GROUPED:  # each group takes another's rows, stretched to its own size
+            permutation(shadow_key, len(starts) - 1, int64(0), len(starts) - 1, pointer(order))
+            for row in range(n):
+                own, other = int64(units[row]), int64(order[units[row]])
+                size, other_size = (
+                    int64(starts[own + 1] - starts[own]),
+                    int64(starts[other + 1] - starts[other]),
+                )
+                filled[uint64(row)] = column[members[starts[other] + places[row] * other_size // size]]
+        else:
+            permutation(shadow_key, n, int64(0), n, pointer(order))
+            for row in range(n):
+                filled[uint64(row)] = column[order[uint64(row)]]
+
+
+@entry
+def transpose_rows(by_column: np.ndarray, by_row: np.ndarray, first: int, last: int) -> None:
+    width, n = by_column.shape
+    source, out = pointer(by_column), pointer(by_row)
+    for start in range(first, last, _TILE):
+        for position in range(width):
+            for row in range(start, min(start + _TILE, last)):
+                out[row * width + position] = source[position * n + row]
