@@ -26,6 +26,7 @@ class Dataset:
     weights: Array | None  # positive float64; None where all are equal
     dependence: Dependence
     threads: int = 1
+    weighted_by_user: bool = False  # and not only by merged copies
     notes: list[str] = field(default_factory=list)  # what was done to the data, in words
 
     @property
@@ -102,7 +103,9 @@ def prepare(
         dependence = grouped(groups)
     else:
         dependence = ordered_in_time(n_rows, xp) if time_ordered else independent(n_rows, xp)
-    dataset = Dataset(table, rows, bins, target, weights, dependence, threads)
+    dataset = Dataset(
+        table, rows, bins, target, weights, dependence, threads, weighted_by_user=weights is not None
+    )
     if merge_duplicates:
         dataset = _merge_copies(dataset, only_beyond_chance=merge_duplicates == "auto")
     if target.task == "regression" and robust_target:

@@ -1,0 +1,77 @@
+"""One round of 500 fully grown trees, on the columns and their shadows.
+
+With GPUBORUTA_SKETCH set to the folder of the forest's feasibility sketch, that runs beside ours.
+"""
+
+import os
+import sys
+from collections.abc import Iterator
+from importlib import import_module
+from types import ModuleType
+
+import numpy as np
+
+from benchmarks import datasets
+from benchmarks.timing import compare
+from gpuboruta.device import choose_device, probe_gpu, thread_count
+from gpuboruta.engines.base import Round
+from gpuboruta.engines.native import NativeEngine
+from gpuboruta.forest.dataset import prepare
+from gpuboruta.forest.settings import ForestSettings
+from gpuboruta.table import as_table, read_target
+
+FIRST_VERDICT = 11  # the rounds before it may share a call
+LARGE = {
+    "100,000 x 200, classes": (100_000, 200, 2),
+    "100,000 x 100, regression": (100_000, 100, 0),
+    "1,000,000 x 100, classes": (1_000_000, 100, 2),
+}
+
+
+def sketch() -> ModuleType | None:
+    if not os.environ.get("GPUBORUTA_SKETCH"):
+        return None
+    sys.path.append(os.environ["GPUBORUTA_SKETCH"])
+    return import_module("driver")
+
+
+def tables(large: bool) -> Iterator[tuple]:
+    for name in ("ozone", "colon", "bank", "madelon") if datasets.available() else ():
+        yield name, *datasets.load(name)
+    yield "5,000 x 50, classes", *datasets.generated(5000, 50)
+    for name, shape in LARGE.items() if large else ():
+        yield name, *datasets.generated(*shape)
+
+
+def native_rounds(X, y, engine: str, trees: int = 500) -> tuple[NativeEngine, list[Round]]:
+    table = as_table(X)
+    dataset = prepare(table, read_target(y, table), choose_device(engine).xp, threads=thread_count(-1))
+    native, columns = NativeEngine(dataset, ForestSettings(trees)), np.arange(table.n_columns)
+    count = native.rounds_per_call(2 * len(columns), FIRST_VERDICT)
+    return native, [Round(index, index + 1, columns, columns) for index in range(count)]
+
+
+def time_rounds(name: str, X, y, engine: str, repeats: int) -> None:
+    trees = 48 if engine == "cpu" and len(y) >= 100_000 else 500
+    native, rounds = native_rounds(X, y, engine, trees)
+    columns, keys = rounds[0].columns, np.arange(len(rounds), dtype=np.uint32)
+
+    def best(importances: np.ndarray) -> str:
+        mean = importances.mean(axis=0)
+        return f"column {mean.argmax()} leads, with {mean.max():.1f}"
+
+    contenders = {engine: lambda: best(native.importances(rounds))}
+    if driver := sketch():
+        target = read_target(y, as_table(X))
+        build = driver.Gpu if engine == "cuda" else driver.Cpu
+        forest = build(as_table(X).numbers().T, target.values, target.task == "regression", trees)
+        contenders["sketch"] = lambda: best(forest.importances(columns, columns, keys))
+    seconds = compare(f"{name}: {len(rounds)} round(s) of {trees} trees", contenders, repeats)
+    print("  ms a round:", {who: round(1000 * total / len(rounds), 3) for who, total in seconds.items()})
+
+
+def main(quick: bool) -> None:
+    engines = ["cuda", "cpu"] if probe_gpu().works else ["cpu"]
+    for name, X, y in tables(large=not quick):
+        for engine in engines:
+            time_rounds(name, X, y, engine, 1 if quick or len(y) > 100_000 else 3)

@@ -1,0 +1,1 @@
+"""The forest as CUDA kernels, each beside its launcher."""

@@ -1,0 +1,210 @@
+"""Launcher of the tree kernels: sizes the workspace from free memory, and runs trees in batches."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from gpuboruta.forest.base import Forest, Growth
+from gpuboruta.forest.cuda.runtime import Runtime
+from gpuboruta.forest.cuda.shadows import fill_tables
+from gpuboruta.forest.cuda.shape import LEVELS, PLANE, LaunchShape
+from gpuboruta.forest.data import ForestData
+from gpuboruta.forest.dependence import INDEPENDENT
+from gpuboruta.forest.settings import ForestSettings
+from gpuboruta.table import Array
+
+_TASK_BYTES = 32
+_LARGE_COUNT, _N_COUNTERS = 2, 2 * LEVELS + 4  # as `Counter` in job.cuh
+_SHARE_OF_FREE = 0.6
+_ROWS_PER_BATCH = 2**27  # over all its trees: fills any device, and lets Ctrl-C through within a second or so
+_IDLE_VISITS = 2**19  # per multiprocessor: (row, candidate) pairs that cost less than a round's launches
+_MOST_ROUNDS = 32
+
+
+class CudaForest(Forest):
+    name = "cuda"
+
+    def __init__(
+        self,
+        data: ForestData,
+        settings: ForestSettings,
+        runtime: Runtime | None = None,
+        shape: LaunchShape | None = None,
+    ) -> None:
+        super().__init__(data, settings)
+        self.runtime, self.shape = runtime or Runtime(), shape or LaunchShape()
+        self.xp = self.runtime.xp
+        self.program = self.shape.program(data.n_classes > 2)
+        self.budget = int(_SHARE_OF_FREE * self.runtime.free_memory())
+        self._thresholds = self.xp.asarray(self.thresholds)
+        self._has_missing = self.xp.asarray(data.has_missing.astype(np.uint8))
+
+    def rounds_per_call(self, width: int, certain: int) -> int:
+        rows = self.data.n_rows * self.settings.n_estimators
+        nearly_free = (
+            _IDLE_VISITS * self.runtime.multiprocessors // (rows * self.settings.draws_per_node(width))
+        )
+        return max(1, min(max(certain, nearly_free), _ROWS_PER_BATCH // rows, _MOST_ROUNDS))
+
+    def moments(self, sources: np.ndarray, keys: np.ndarray, trees: range) -> np.ndarray:
+        while True:
+            fitting = max(1, self.budget // (4 * sources.shape[1] * self.data.n_rows))
+            parts = [slice(first, first + fitting) for first in range(0, len(keys), fitting)]
+            try:
+                return np.concatenate([self._moments(sources[part], keys[part], trees) for part in parts])
+            except MemoryError:
+                if self.budget < self._bytes_per_tree(sources.shape[1], bootstrap=True):
+                    raise
+                self.budget //= 2  # something else took the memory: go on with smaller batches
+
+    def _moments(self, sources: np.ndarray, keys: np.ndarray, trees: range) -> np.ndarray:
+        xp, n_rows, (n_rounds, width) = self.xp, self.data.n_rows, sources.shape
+        # A node's candidates share cache lines in a row, unless rows are long and columns short.
+        if n_rows >= width if self.shape.by_row is None else self.shape.by_row:
+            tables = xp.empty((n_rounds, n_rows, width), np.uint8).transpose(0, 2, 1)
+        else:
+            tables = xp.empty((n_rounds, width, n_rows), np.uint8)
+        sources, keys = xp.asarray(sources), xp.asarray(keys)
+        fill_tables(self.runtime, self.data.bins, tables, sources, keys, self.data.dependence)
+        moments = xp.zeros((n_rounds, 4, width), np.int64)
+        for job, sums, _ in self._batches(self.growth(width), tables, sources, keys, xp.empty(0), trees):
+            job["moments"] = self.runtime.address(moments)
+            self._launch("add_moments", min(-(-sums.size // 256), self._resident(256)), 256, job)
+        return self.runtime.to_host(moments)
+
+    def _held_out_sums(self, subsets: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        xp, growth = self.xp, self.growth(subsets.shape[1], held_out=True)
+        inputs = (xp.asarray(subsets), xp.zeros(len(subsets), np.uint64), xp.asarray(roles))
+        batches = self._batches(growth, self.data.bins[None], *inputs, range(len(roles)))
+        results = [self.runtime.to_host(xp.stack([sums[:, 0], totals])) for _, sums, totals in batches]
+        losses, weights = np.concatenate(results, axis=1).reshape(2, len(subsets), len(roles))
+        return losses, weights
+
+    def _capacities(self, bootstrap: bool) -> tuple[int, int]:
+        """The most rows that a tree can draw, and hold out."""
+        n = self.data.n_rows
+        if not bootstrap or self.data.dependence.kind != INDEPENDENT:
+            return n, n
+        held, margin = n * (self.thresholds[0] / 2**32), 5 * math.sqrt(n)  # Hoeffding: passed once in e^50
+        return min(n, math.ceil(n - held + margin)), min(n, math.ceil(held + margin))
+
+    def _workspace_per_tree(self, bootstrap: bool) -> dict[str, int]:
+        """Bytes of each array that needs no clearing."""
+        capacity, held_capacity = self._capacities(bootstrap)
+        large_nodes = capacity // (self.shape.small_rows + 1)
+        return {
+            "rows": 16 * capacity,
+            "nodes": 16 * capacity,
+            "shares": 12 * capacity if self.data.n_classes > 2 else 0,
+            "held": 4 * held_capacity,
+            "large": 2 * _TASK_BYTES * large_nodes,
+            "small": _TASK_BYTES * (1 + (LEVELS + 1) * large_nodes),
+        }
+
+    def _bytes_per_tree(self, width: int, bootstrap: bool) -> int:
+        return sum(self._workspace_per_tree(bootstrap).values()) + 8 * width + 12
+
+    def _batches(
+        self, growth: Growth, tables: Array, sources: Array, keys: Array, roles: Array, trees: range
+    ) -> Iterator[tuple[np.ndarray, Array, Array]]:
+        """Grow and score `trees` of every forest. Yields each batch's job, and its trees' sums and totals."""
+        xp, data, bootstrap, n_trees = self.xp, self.data, not roles.size, len(keys) * len(trees)
+        room = (self.budget - (tables.size if bootstrap else 0)) // self._bytes_per_tree(
+            growth.width, bootstrap
+        )
+        most = max(1, min(room, max(_ROWS_PER_BATCH // data.n_rows, self.runtime.multiprocessors)))
+        batch = math.ceil(n_trees / math.ceil(n_trees / most))
+        space = {
+            name: xp.empty(batch * size, np.uint8)
+            for name, size in self._workspace_per_tree(bootstrap).items()
+        }
+        n_held, counters = xp.empty(batch, np.uint32), xp.empty(_N_COUNTERS, np.uint32)
+        sums, totals = xp.empty((batch, growth.width), np.int64), xp.empty(batch, np.int64)
+        capacity, held_capacity = self._capacities(bootstrap)
+        job = self.runtime.struct(
+            **growth._asdict(),
+            tables=np.uint64(self.runtime.address(tables)),
+            forest_stride=np.uint64(tables.strides[0] if bootstrap else 0),
+            column_stride=np.uint64(tables.strides[1]),
+            row_stride=np.uint64(tables.strides[2]),
+            sources=sources,
+            keys=keys,
+            has_missing=self._has_missing,
+            roles=roles,
+            y=data.y,
+            weights=data.weights,
+            units=data.dependence.units,
+            order=data.order,
+            thresholds=self._thresholds,
+            score_weights=data.score_weights,
+            n_rows=data.n_rows,
+            n_trees=0,
+            trees_per_forest=len(trees),
+            first_tree=trees.start,
+            first_in_batch=0,
+            capacity=capacity,
+            held_capacity=held_capacity,
+            rows=space["rows"],
+            nodes=space["nodes"],
+            shares=space["shares"],
+            held=space["held"],
+            n_held=n_held,
+            sums=sums,
+            totals=totals,
+            large=space["large"],
+            small=space["small"],
+            counters=counters,
+            large_capacity=space["large"].size // (2 * _TASK_BYTES),
+            level=0,
+            histogram_words=0,
+            moments=np.uint64(0),
+        )
+        for first in range(0, n_trees, batch):
+            count = job["n_trees"] = min(batch, n_trees - first)
+            job["first_in_batch"] = first
+            for cleared in (sums, totals, counters):
+                cleared.fill(0)
+            self._launch("draw_rows", count, min(1024, 32 * math.ceil(data.n_rows / 256)), job)
+            self._grow(job, growth, count, capacity, counters)
+            if not growth.by_impurity:
+                threads = min(self.shape.score_threads, 32 * math.ceil(held_capacity / 64))
+                self._launch("score_trees", count * math.ceil(held_capacity / (2 * threads)), threads, job)
+            yield job, sums[:count], totals[:count]
+
+    def _grow(self, job: np.ndarray, growth: Growth, n_trees: int, capacity: int, counters: Array) -> None:
+        shape, n_large = self.shape, n_trees if capacity > self.shape.small_rows else 0
+        planes = min(shape.planes, 3 * growth.draws * (1 + growth.any_missing))
+        depth = 0
+        while True:
+            for level in range(LEVELS if n_large else 0):
+                most_nodes = min(n_large << level, n_trees * (capacity // shape.small_rows))
+                threads = self._threads_per_node(most_nodes, capacity >> depth + level)
+                words = max(planes, 3, threads // 32) * PLANE
+                job["level"], job["histogram_words"] = level, words
+                self._launch("split_large", min(most_nodes, self._resident(threads)), threads, job, 4 * words)
+            threads = 32 * shape.small_warps
+            self._launch("finish_small", min(self._resident(threads), n_trees * capacity), threads, job)
+            counts = self.runtime.to_host(counters) if n_large else np.zeros(_N_COUNTERS, np.uint32)
+            n_large, depth = int(counts[_LARGE_COUNT + LEVELS]), depth + LEVELS
+            if not n_large:
+                return
+            counts[:] = 0
+            counts[_LARGE_COUNT] = n_large
+            self.runtime.upload(counts, counters)
+
+    def _threads_per_node(self, n_nodes: int, typical_rows: int) -> int:
+        """More threads where nodes are few or very large, so that no block holds up its level."""
+        threads = self.shape.node_threads
+        while threads < self.shape.most_threads and (
+            n_nodes < self._resident(threads) or typical_rows > 4 * threads
+        ):
+            threads *= 2
+        return threads
+
+    def _resident(self, threads: int) -> int:
+        return self.runtime.multiprocessors * max(1, self.runtime.threads_per_multiprocessor // threads)
+
+    def _launch(self, kernel: str, blocks: int, threads: int, job: Any, shared: int = 0) -> None:
+        self.runtime.launch(*self.program, kernel, (blocks,), threads, job, shared)

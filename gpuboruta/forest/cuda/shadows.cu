@@ -1,0 +1,42 @@
+// Rounds' tables: columns copied, shadows permuted. CELL is an unsigned type of the cells' size.
+#include "keyed.cuh"
+
+enum Dependence { INDEPENDENT, GROUPED, IN_TIME };
+
+struct Layout {
+  const CELL* source;  // [columns][rows]
+  CELL* out;           // [rounds][positions][rows], by the strides below, in cells
+  const u32* sources;  // [rounds][positions]: twice the column, plus one for a shadow
+  const u64* keys;     // [rounds]
+  const u32 *units, *members, *starts, *places;
+  u64 round_stride, position_stride, row_stride;
+  u32 n_rows, width, dependence, n_groups, gap;
+};
+
+DEVICE u32 shadow_row(const Layout& layout, u64 key, u32 row) {
+  const u32 n = layout.n_rows;
+  if (layout.dependence == IN_TIME)  // a shift keeps the column's drift
+    return (row + layout.gap + below(key, n - 2 * layout.gap + 1)) % n;
+  if (layout.dependence == GROUPED) {  // each group takes another's rows, stretched to its own size
+    const u32 *starts = layout.starts, own = layout.units[row], other = permuted(key, own, layout.n_groups);
+    const u64 size = starts[own + 1] - starts[own], other_size = starts[other + 1] - starts[other];
+    return layout.members[starts[other] + layout.places[row] * other_size / size];
+  }
+  return permuted(key, row, n);
+}
+
+// Grid: any x, a y per round. A thread per cell, in the order of the output. No shared memory.
+extern "C" __global__ void fill_tables(const Layout layout) {
+  const u32 round = blockIdx.y;
+  const u64 n_cells = (u64)layout.width * layout.n_rows, key = mix(layout.keys[round], SHADOWS);
+  const bool by_row = layout.position_stride < layout.row_stride;
+  const u32 inner = by_row ? layout.width : layout.n_rows;
+  for (u64 cell = (u64)blockIdx.x * blockDim.x + threadIdx.x; cell < n_cells; cell += (u64)gridDim.x * blockDim.x) {
+    const u32 slow = cell / inner, fast = cell - (u64)slow * inner;
+    const u32 position = by_row ? fast : slow, row = by_row ? slow : fast;
+    const u32 source = layout.sources[(u64)round * layout.width + position];
+    const u32 from = source & 1 ? shadow_row(layout, mix(key, position), row) : row;
+    layout.out[round * layout.round_stride + position * layout.position_stride + row * layout.row_stride] =
+        layout.source[(u64)(source >> 1) * layout.n_rows + from];
+  }
+}

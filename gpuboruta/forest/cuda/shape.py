@@ -1,0 +1,35 @@
+"""How work is laid on a device. Nothing here changes a result."""
+
+from dataclasses import dataclass
+
+from gpuboruta.forest.base import LIMB_BITS, SHARE_BITS
+from gpuboruta.forest.cuda.runtime import Defines
+
+LEVELS = 8  # launched between two looks at the queue; even, so that the queue's halves line up again
+PLANE = 257  # words in one histogram, as in node.cuh
+
+
+@dataclass(frozen=True)
+class LaunchShape:
+    small_rows: int = 48  # a multiple of 8, at most 128: up to here a warp finishes a subtree
+    small_warps: int = 4
+    small_blocks: int = 8  # per multiprocessor, which bounds a thread's registers
+    most_threads: int = 512  # on one large node
+    large_blocks: int = 3  # of that size per multiprocessor
+    node_threads: int = 128  # on a large node, where there are enough nodes to fill the device
+    planes: int = 22  # histograms per block
+    score_threads: int = 128
+    by_row: bool | None = None  # the round table's layout; None decides from its shape
+
+    def program(self, many_classes: bool) -> tuple[str, Defines]:
+        defines = {
+            "SMALL_ROWS": self.small_rows,
+            "SMALL_WARPS": self.small_warps,
+            "SMALL_BLOCKS": self.small_blocks,
+            "LARGE_THREADS": self.most_threads,
+            "LARGE_BLOCKS": 1 if many_classes else self.large_blocks,
+            "LEVELS": LEVELS,
+            "SHARE_BITS": SHARE_BITS,
+            "LIMB_BITS": LIMB_BITS,
+        }
+        return f"{'gini' if many_classes else 'variance'}.cuh grow.cu score.cu", tuple(defines.items())

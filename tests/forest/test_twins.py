@@ -1,0 +1,136 @@
+"""The kernels and their Numba twin give the same integers, on the host shim and on a real GPU."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gpuboruta.forest.cpu.forest import CpuForest
+from gpuboruta.forest.cuda.forest import CudaForest
+from gpuboruta.forest.cuda.runtime import Runtime
+from gpuboruta.forest.cuda.shape import LaunchShape
+from tests.forest.cases import CASES, make_case
+from tests.forest.host_runtime import HostRuntime
+
+NARROW = LaunchShape(small_warps=2, most_threads=128, node_threads=64, score_threads=32)
+
+
+@pytest.fixture(scope="session", params=["host", pytest.param("gpu", marks=pytest.mark.gpu)])
+def kernels(request, tmp_path_factory):
+    """Builds a CudaForest from host data."""
+    if request.param == "host" and not shutil.which("g++"):
+        pytest.skip("needs g++")
+    on_host = request.param == "host"
+    runtime = HostRuntime(tmp_path_factory.mktemp("kernels")) if on_host else Runtime()
+
+    def build(data, forest_settings, shape=NARROW if on_host else None):
+        return CudaForest(data.to(runtime.xp), forest_settings, runtime, shape)
+
+    return build
+
+
+def assert_twins(kernels, trees=range(3), **case):
+    data, forest_settings, sources, keys = make_case(**case)
+    expected = CpuForest(data, forest_settings).moments(sources, keys, trees)
+    np.testing.assert_array_equal(kernels(data, forest_settings).moments(sources, keys, trees), expected)
+    return expected
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_same_moments(kernels, name):
+    assert assert_twins(kernels, **CASES[name]).any() or "none drawn" in name
+
+
+@settings(max_examples=15)
+@given(
+    rows=st.sampled_from([10, 31, 32, 33, 48, 49, 76, 129, 257]),
+    columns=st.integers(1, 20),
+    classes=st.sampled_from([0, 2, 3]),
+    seed=st.integers(0, 1000),
+    missing=st.booleans(),
+    weighted=st.booleans(),
+    importance=st.sampled_from(["permutation", "impurity"]),
+)
+def test_same_moments_on_any_table(kernels, **case):
+    assert_twins(kernels, trees=range(5, 7), **case)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [replace(NARROW, by_row=False, planes=3, node_threads=32), replace(NARROW, small_rows=8)],
+    ids=["by column", "deep queue"],
+)
+def test_launch_shape_changes_nothing(kernels, shape):
+    assert_twins(lambda *arguments: kernels(*arguments, shape), rows=300, classes=0, missing=True)
+
+
+def test_scarce_memory_changes_nothing(kernels):
+    def starved(*arguments):
+        forest = kernels(*arguments)
+        forest.budget = 1
+        return forest
+
+    assert_twins(starved)
+
+
+def test_memory_running_out_shrinks_the_batch(kernels):
+    def squeezed(*arguments):
+        forest = kernels(*arguments)
+        attempt = forest._moments
+
+        def scarce(*work):
+            if forest.budget > 30_000:
+                raise MemoryError
+            return attempt(*work)
+
+        forest._moments = scarce
+        return forest
+
+    assert_twins(squeezed)
+
+
+@pytest.mark.parametrize(
+    "name", ["votes", "regression", "many classes, shallow", "missing, weighted classes"]
+)
+def test_same_held_out_losses(kernels, name):
+    data, forest_settings, _, _ = make_case(**CASES[name])
+    subsets, roles = (
+        np.array([[0, 1], [4, 2], [5, 3]]),
+        np.random.default_rng(0).integers(3, size=(2, data.n_rows)),
+    )
+    expected = CpuForest(data, forest_settings).held_out_losses(subsets, roles)
+    assert expected.all()
+    np.testing.assert_array_equal(kernels(data, forest_settings).held_out_losses(subsets, roles), expected)
+
+
+@pytest.mark.parametrize("n_jobs", [2, 5])
+def test_threads_change_nothing(n_jobs):
+    data, forest_settings, sources, keys = make_case(n_jobs=1)
+    alone = CpuForest(data, forest_settings).moments(sources, keys, range(40))
+    shared = CpuForest(data, replace(forest_settings, n_jobs=n_jobs))
+    np.testing.assert_array_equal(
+        shared.moments(sources, keys, range(25)) + shared.moments(sources, keys, range(25, 40)), alone
+    )
+
+
+def test_same_moments_where_the_twin_keeps_two_layouts(kernels):
+    assert_twins(kernels, trees=range(1), rows=9000, columns=60, max_depth=3)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("classes", [0, 2, 7, 1000])
+@pytest.mark.parametrize(
+    "extras", [{}, {"missing": True, "weighted": True}], ids=["plain", "missing, weighted"]
+)
+def test_same_moments_on_a_large_table(classes, extras):
+    import cupy
+
+    case = {"rows": 120_000, "columns": 30, "classes": classes, **extras}
+    data, forest_settings, sources, keys = make_case(**case)
+    on_device = CudaForest(make_case(xp=cupy, **case)[0], forest_settings).moments(sources, keys, range(8))
+    np.testing.assert_array_equal(
+        on_device, CpuForest(data, forest_settings).moments(sources, keys, range(8))
+    )
