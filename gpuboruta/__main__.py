@@ -1,0 +1,5 @@
+import sys
+
+from gpuboruta.cli import main
+
+sys.exit(main())

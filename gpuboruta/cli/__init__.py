@@ -1,0 +1,34 @@
+"""The `gpuboruta` command. Each subcommand is imported only when it runs, so that `--help` is instant."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from gpuboruta.cli.arguments import UsageError, parse
+from gpuboruta.cli.messages import describe_error, say
+
+_MODULES = {"serve": "page.server"}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one subcommand, and return the exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        options = parse(sys.argv[1:] if argv is None else argv)
+        import_module(f"{__name__}.{_MODULES.get(options.command, options.command)}").run(options)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        say("gpuboruta: interrupted.")
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
+        return 141
+    except Exception as error:
+        if os.environ.get("GPUBORUTA_TRACEBACK"):
+            raise
+        say(f"gpuboruta: {describe_error(error)}")
+        return 2 if isinstance(error, UsageError) else 1
+    return 0

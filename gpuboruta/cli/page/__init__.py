@@ -1,0 +1,1 @@
+"""The local page: `gpuboruta select` for people who do not use a terminal."""

@@ -1,0 +1,50 @@
+"""`gpuboruta select`."""
+
+import argparse
+import json
+import sys
+
+from gpuboruta.cli.messages import say
+from gpuboruta.cli.results import as_record, describe, frame_records
+from gpuboruta.cli.selection import Listener, Selection, select_from_file
+
+MAX_WARNINGS = 10
+
+
+class _Terminal(Listener):
+    def stage(self, message: str) -> None:
+        if sys.stderr.isatty():
+            say(message)
+
+    def note(self, message: str) -> None:
+        say(f"Note: {message}")
+
+
+def run(options: argparse.Namespace) -> None:
+    selection = select_from_file(options, _Terminal())
+    if options.json:
+        print(json.dumps(_record(selection, options.method), indent=2))
+    else:
+        print(describe(selection.selector, selection.stability), flush=True)
+    for warning in selection.findings.warnings()[:MAX_WARNINGS]:
+        say(f"Warning: {warning}")
+    for path in filter(None, (options.output, options.report)):
+        say(f"Wrote {path}")
+
+
+def _record(selection: Selection, method: str) -> dict[str, object]:
+    findings, stability = selection.findings, selection.stability
+    return {
+        "method": method,
+        "target": selection.target,
+        **as_record(selection.selector),
+        "rows": findings.n_rows,
+        "rows_without_target": selection.rows_without_target,
+        "excluded": selection.excluded,
+        "passed_through": selection.passed_through,
+        "give_aways": findings.give_aways,
+        "identifiers": findings.identifiers,
+        "near_duplicates": findings.duplicates,
+        "notes": [*selection.notes, *getattr(selection.selector, "notes_", [])],
+        **({} if stability is None else {"stability": {"columns": frame_records(stability)}}),
+    }

@@ -1,0 +1,136 @@
+"""From a file to a selection, its reduced table and its report. The command and the page both run this."""
+
+import argparse
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from sklearn.base import clone
+
+import gpuboruta
+from gpuboruta.cli.inputs import check_destinations, check_report_name, find_columns, read_options, seed_of
+from gpuboruta.cli.messages import warnings_as_notes
+from gpuboruta.cli.methods import build_selector
+from gpuboruta.files import FileError, Sheet, check_format, read_sheet, read_values, write_sheet
+from gpuboruta.files.sheet import quoted
+from gpuboruta.report.findings import Findings
+from gpuboruta.report.html import Source, examine_columns, render_report, save
+from gpuboruta.table import as_table
+
+PANDAS_INDEX = "__index_level_"
+
+
+class Listener:
+    """Hears how a selection is going. This one ignores it."""
+
+    on_round: Callable[[Any], None] | None = None  # given Boruta's history; None leaves it its own bar
+
+    def stage(self, message: str) -> None: ...
+
+    def note(self, message: str) -> None: ...
+
+
+@dataclass
+class Selection:
+    selector: Any
+    target: str
+    findings: Findings
+    stability: Any
+    rows_without_target: int
+    excluded: list[str]
+    passed_through: list[str]
+    notes: list[str]
+
+
+def select_from_file(options: argparse.Namespace, listener: Listener) -> Selection:
+    """Do all that `gpuboruta select` does, except print the result."""
+    check_destinations(options.file, [options.output, options.report])
+    check_report_name(options.report)
+    if options.output:
+        check_format(options.output)
+    notes: list[str] = []
+
+    def note(message: str) -> None:
+        if message not in notes:
+            notes.append(message)
+            listener.note(message)
+
+    listener.stage(f"Reading {options.file.name}")
+    reading = read_options(options)
+    sheet = read_sheet(options.file, reading)
+    if options.output:
+        check_format(options.output, sheet.cells.num_rows)
+    for message in sheet.notes:
+        note(message)
+    target, candidates, excluded, passed_through = _roles(sheet, options)
+    values = read_values(sheet, [*candidates, target], reading)
+    for message in values.notes:
+        note(message)
+    table, rows_without_target = _rows_with_target(values.table, target)
+    if rows_without_target:
+        note(f"{rows_without_target:,} row(s) have no {target!r}, so they are left out of the fit.")
+    X, y = as_table(table.select(candidates)), table[target]
+
+    listener.stage(f"Selecting among {len(candidates):,} columns, on {table.num_rows:,} rows")
+    seed = seed_of(options)
+    with warnings_as_notes(note):
+        selector = build_selector(options, seed, listener.on_round).fit(X, y)
+    if options.rough_fix:
+        selector = selector.rough_fix()
+    stability = None
+    if options.stability:
+        listener.stage(f"Repeating on {options.stability} subsamples")
+        repeated = clone(build_selector(options, seed, None)).set_params(task=selector.task_)
+        with warnings_as_notes(note):
+            stability = gpuboruta.stability(repeated, X, y, n_resamples=options.stability, random_state=seed)
+    findings = examine_columns(selector, X, y)
+
+    if options.output:
+        listener.stage(f"Writing {options.output.name}")
+        write_sheet(sheet, [*selector.selected_, *passed_through, target], options.output, reading)
+    if options.report:
+        listener.stage(f"Writing {options.report.name}")
+        roles = {"Excluded": excluded, "Passed through, outside the fit": passed_through}
+        listed = [f"{role}: {quoted(names, 30)}." for role, names in roles.items() if names]
+        source = Source(options.file.name, target, _command(options, seed), [*notes, *listed])
+        save(render_report(selector, findings, stability, source), options.report)
+    return Selection(
+        selector, target, findings, stability, rows_without_target, excluded, passed_through, notes
+    )
+
+
+def _roles(sheet: Sheet, options: argparse.Namespace) -> tuple[str, list[str], list[str], list[str]]:
+    target = sheet.find(options.target)
+    excluded, passed_through = find_columns(sheet, options.exclude), find_columns(sheet, options.keep)
+    if target in excluded:
+        raise FileError(f"The target {target!r} cannot be excluded.")
+    if both := [name for name in excluded if name in passed_through]:
+        raise FileError(f"{quoted(both)} cannot be both excluded and kept.")
+    taken = {target, *excluded, *passed_through}
+    passed_through += [name for name in sheet.names if name.startswith(PANDAS_INDEX) and name not in taken]
+    taken.update(passed_through)
+    candidates = [name for name in sheet.names if name not in taken]
+    if not candidates:
+        raise FileError(f"There is no column left to explain {target!r} with.")
+    return target, candidates, excluded, passed_through
+
+
+def _rows_with_target(table: pa.Table, target: str) -> tuple[pa.Table, int]:
+    absent = pc.is_null(table[target], nan_is_null=True)
+    count = pc.sum(absent).as_py()
+    if count == table.num_rows:
+        raise FileError(f"The target {target!r} has no values.")
+    return (table.filter(pc.invert(absent)) if count else table), count
+
+
+def _command(options: argparse.Namespace, seed: int) -> str:
+    """The command that repeats the run. A report gets passed on, so it names files without their folders."""
+    paths = {str(path): path.name for path in (options.file, options.output, options.report) if path}
+    words = []
+    for word in options.argv:
+        flag, equals, value = word.partition("=") if word.startswith("--") else ("", "", word)
+        words.append(flag + equals + paths.get(value, value))
+    return shlex.join(["gpuboruta", *words, *(["--seed", str(seed)] if options.seed is None else [])])

@@ -1,0 +1,17 @@
+"""Tables in files: read them as they are, interpret them for a fit, and write them back unchanged."""
+
+from gpuboruta.files.reading import read_sheet
+from gpuboruta.files.sheet import FileError, ReadOptions, Sheet
+from gpuboruta.files.values import Values, read_values
+from gpuboruta.files.writing import check_format, write_sheet
+
+__all__ = [
+    "FileError",
+    "ReadOptions",
+    "Sheet",
+    "Values",
+    "check_format",
+    "read_sheet",
+    "read_values",
+    "write_sheet",
+]

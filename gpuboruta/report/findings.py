@@ -1,0 +1,135 @@
+"""What a reader should know about the columns before trusting a selection: give-aways, IDs and duplicates."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gpuboruta.table import Table, as_table, read_target, to_host
+
+MAX_COLUMNS = 1000  # the best-ranked ones are examined
+MAX_ROWS = 20_000  # a random sample, for give-aways and duplicates
+MIN_ROWS = 20  # fewer rows agree by chance
+GIVE_AWAY_SCORE = 0.98
+DUPLICATE_CORRELATION = 0.95
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|num|number|index|uuid)$|^id[\W_])|[a-z](Id|ID|Num|No)$")
+
+
+@dataclass(frozen=True)
+class ColumnFacts:
+    kind: str
+    missing: int
+    distinct: int
+
+
+@dataclass(frozen=True)
+class Findings:
+    facts: dict[Hashable, ColumnFacts]  # of the examined columns
+    give_aways: list[Hashable]
+    identifiers: list[Hashable]
+    duplicates: list[list[Hashable]]
+    n_rows: int
+    sampled_rows: int
+
+    def warnings(self) -> list[str]:
+        return [
+            f"{name!r} alone gives away the target. If it is computed from the target, or only known "
+            "afterwards, exclude it and run again."
+            for name in self.give_aways
+        ] + [
+            f"{name!r} looks like an ID. It says nothing about new rows, so exclude it."
+            for name in self.identifiers
+        ]
+
+
+def examine(X: Any, y: Any, task: str, order: Sequence[int]) -> Findings:
+    """Examine the columns of X at the first `MAX_COLUMNS` positions of `order`. `y` may be None."""
+    table = as_table(X)
+    columns = [int(column) for column in order[:MAX_COLUMNS]]
+    names = [table.names[column] for column in columns]
+    # In random order, so that rows which tie on a column are not neighbours because of the file's order.
+    rows = np.random.default_rng(0).choice(table.n_rows, min(table.n_rows, MAX_ROWS), replace=False)
+    facts, identifiers = {}, []
+    ranks = np.empty((len(columns), len(rows)), np.float32)
+    for at, (name, column) in enumerate(zip(names, columns, strict=True)):
+        values = to_host(table.sort_keys([column])[0]).astype(np.float64)
+        present = values[~np.isnan(values)]
+        facts[name] = ColumnFacts(table.kinds[column], len(values) - len(present), len(np.unique(present)))
+        if _looks_like_id(name, facts[name], present):
+            identifiers.append(name)
+        ranks[at] = _ranks(values[rows])
+    if len(rows) < MIN_ROWS:
+        return Findings(facts, [], [], [], table.n_rows, len(rows))
+
+    give_aways = [] if y is None else _give_aways(ranks, table, y, task, rows)
+    groups = _duplicate_groups(ranks, [facts[name].kind == "category" for name in names])
+    return Findings(
+        facts,
+        [names[at] for at in give_aways],
+        identifiers,
+        [[names[at] for at in group] for group in groups],
+        table.n_rows,
+        len(rows),
+    )
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    return pd.Series(values).rank().to_numpy()
+
+
+def _looks_like_id(name: Hashable, facts: ColumnFacts, values: np.ndarray) -> bool:
+    if len(values) < MIN_ROWS or facts.distinct < 0.98 * len(values) or facts.kind == "date":
+        return False
+    if facts.kind == "category":
+        return True
+    if (values != np.rint(values)).any() or not np.isfinite(values).all():
+        return False
+    counts_up = np.ptp(values) < 2 * len(values) or (np.diff(values) > 0).all()
+    return bool(counts_up or _ID_NAME.search(str(name)))
+
+
+def _give_aways(ranks: np.ndarray, table: Table, y: Any, task: str, rows: np.ndarray) -> list[int]:
+    """Columns in which a row's nearest neighbour nearly always has the row's own target."""
+    target = to_host(read_target(y, table, task).values)[rows]
+    if task == "regression":
+        target = _ranks(target)
+    if target.min() == target.max():
+        return []
+    found = []
+    for at, column in enumerate(ranks):
+        order = np.argsort(column, kind="stable")
+        gaps = np.diff(np.nan_to_num(column[order], nan=2 * len(column)), prepend=-np.inf, append=np.inf)
+        own = target[order]
+        guess = own[np.arange(len(own)) + np.where(gaps[:-1] <= gaps[1:], -1, 1)]
+        if task == "regression":
+            score = 1 - np.mean((own - guess) ** 2) / (2 * own.var())
+        else:
+            # One row a class is forgiven: at a boundary, its neighbour may lie on the other side.
+            sizes, right = np.bincount(own), np.bincount(own, own == guess)
+            judged = sizes >= 5
+            score = np.mean(np.minimum(1, (right + 1)[judged] / sizes[judged])) if judged.sum() > 1 else 0
+        if score >= GIVE_AWAY_SCORE:
+            found.append(at)
+    return found
+
+
+def _duplicate_groups(ranks: np.ndarray, is_category: list[bool]) -> list[list[int]]:
+    """Each group is a column and the lower-ranked ones that closely follow it. Overwrites `ranks`."""
+    for at, column in enumerate(ranks):
+        if is_category[at]:  # coded by first appearance, a renamed copy has the same codes
+            codes, levels = pd.factorize(column)
+            column[:] = np.where(codes < 0, np.nan, codes) if 2 * len(levels) < len(codes) else np.nan
+        present = ~np.isnan(column)
+        column[:] = np.where(present, column - column[present].mean() if present.any() else 0, 0)
+        column /= np.linalg.norm(column) or 1
+    close = np.abs(ranks @ ranks.T) >= DUPLICATE_CORRELATION
+    groups, free = [], np.ones(len(ranks), bool)
+    for leader in range(len(ranks)):
+        members = np.flatnonzero(close[leader] & free)
+        if free[leader] and len(members) > 1:
+            groups.append(members.tolist())
+            free[members] = False
+    return groups
