@@ -30,7 +30,9 @@ def check_columns(estimator: Any, table: Table) -> None:
 
 def _header(table: Table) -> Any:
     if table.labels is not None and all(isinstance(label, str) for label in table.labels):
-        return pd.DataFrame(np.empty((0, table.n_columns)), columns=[str(label) for label in table.labels])
+        return pd.DataFrame(
+            np.empty((0, table.n_columns)), columns=pd.Index(list(map(str, table.labels)), object)
+        )
     return np.empty((0, table.n_columns))
 
 

@@ -3,18 +3,19 @@
 import copy
 import os
 from collections.abc import Hashable
-from contextlib import closing
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from gpuboruta.boruta.checkpoint import load, saving
 from gpuboruta.boruta.history import CONFIRMED, REJECTED, TENTATIVE, History
 from gpuboruta.boruta.loop import run_rounds
 from gpuboruta.boruta.parameters import check_parameters, draw_seed
 from gpuboruta.boruta.progress import Listener, describe_counts, progress
 from gpuboruta.boruta.rule import Rule
+from gpuboruta.boruta.run import Run
 from gpuboruta.device import Device, choose_device, thread_count
 from gpuboruta.engines.base import Engine
 from gpuboruta.forest.dataset import Dataset, check_size, prepare
@@ -37,8 +38,8 @@ class Boruta(TableSelector):
     alpha : the level of each round's test, before Bonferroni's correction.
     engine : "cuda", "cpu", "cuml", or "auto" for "cuda" where a GPU works and "cpu" elsewhere.
     estimator : a model to fit in place of the native forest. Its own settings win.
-    importance : "permutation" (the native default) or "impurity"; with an estimator also "shap" or a function.
-    shadows : "auto" keeps enough shadows for noise not to win late in a run; "classic" is R's rule.
+    importance : "permutation" (the native default), "impurity", or with an estimator "shap" or a function.
+    shadows : "auto" keeps enough shadows that noise does not win late in a run; "classic" is R's rule.
     balance_classes : score rare classes as much as common ones. False is R's misclassification rate.
     task : "classification", "regression", or "auto" to tell from y.
     robust_target : rank a regression target; "auto" does when a few rows hold most of its variance.
@@ -120,21 +121,50 @@ class Boruta(TableSelector):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Decide each column of X. Rows that share a value of `groups` are treated as dependent."""
         check_parameters(self.get_params(deep=False))
-        seed, device, table = draw_seed(self.random_state), self._device(), as_table(X)
+        device, table = self._device(), as_table(X)
         dataset = self._prepare(table, y, sample_weight, groups, device)
-        engine = self._engine(X, dataset, seed)
+        run = self._run_to_continue(dataset)
+        engine = self._engine(X, dataset, run.seed)
         rule = Rule(self.alpha, keep_shadows=self.shadows == "auto")
-        history = History.start(dataset.varying)
-        rounds = run_rounds(engine, rule, history, dataset.varying, seed, self.max_iter)
-        with progress(self.verbose, engine.name, len(history), self.max_iter) as show, closing(rounds):
-            for history in rounds:
-                show(history)
-        remember_columns(self, table)
-        self.history_, self.seed_, self.kinds_, self.notes_ = history, seed, table.kinds, dataset.notes
+        rounds = run_rounds(engine, rule, run.history, dataset.varying, run.seed, self.max_iter)
+        try:
+            with (
+                saving(run, self.checkpoint) as save,
+                progress(self.verbose, engine.name, len(run.history), self.max_iter) as show,
+            ):
+                for run.history in rounds:
+                    save()
+                    show(run.history)
+        except KeyboardInterrupt:
+            # Raised on, so that a script does not carry on with half an answer.
+            self._keep(run, dataset, engine, device, "it was interrupted")
+            raise
+        undecided = run.history.count(TENTATIVE)
+        self._keep(
+            run, dataset, engine, device, "max_iter was reached" if undecided else "every column was decided"
+        )
+        return self
+
+    def _keep(self, run: Run, dataset: Dataset, engine: Engine, device: Device, stop_reason: str) -> None:
+        remember_columns(self, dataset.table)
+        self._run, self.history_, self.seed_, self.stop_reason_ = run, run.history, run.seed, stop_reason
+        self.kinds_, self.notes_ = dataset.table.kinds, dataset.notes
         self.engine_, self.engine_note_ = engine.name, device.note
         self.task_, self.task_note_ = dataset.target.task, dataset.target.reason
-        self.stop_reason_ = "max_iter was reached" if history.count(TENTATIVE) else "every column was decided"
-        return self
+
+    def _run_to_continue(self, dataset: Dataset) -> Run:
+        parameters = self.get_params()
+        run = Run.start(dataset, parameters, draw_seed(self.random_state))
+        if self.warm_start and hasattr(self, "_run"):
+            return run.continuing(
+                self._run, parameters, "warm_start", "Set warm_start=False to start afresh."
+            )
+        if self.checkpoint is not None and os.path.exists(self.checkpoint):
+            source = f"The checkpoint {os.fspath(self.checkpoint)!r}"
+            return run.continuing(
+                load(self.checkpoint), parameters, source, "Delete it, or name another file."
+            )
+        return run
 
     def _device(self) -> Device:
         return choose_device("cuda" if self.engine == "cuml" else self.engine)

@@ -100,7 +100,7 @@ class History:
         return fixed
 
     def to_frame(self, names: Sequence[Hashable]) -> pd.DataFrame:
-        """A row per round, under two levels of headings, so that no column's name can clash with a shadow's."""
+        """A row per round, under two levels of headings, so that no name can clash with a shadow's."""
         parts = {
             "importance": pd.DataFrame(self.importances, columns=pd.Index(names, tupleize_cols=False)),
             "shadow": pd.DataFrame(

@@ -1,5 +1,6 @@
 """Checks on Boruta's arguments, made before any work."""
 
+import os
 from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any, TypeAlias
@@ -48,6 +49,7 @@ _CHECKS: dict[str, Check] = {
     "keep_tentative": _FLAG,
     "time_ordered": _FLAG,
     "warm_start": _FLAG,
+    "checkpoint": (lambda value: value is None or isinstance(value, str | os.PathLike), "None or a path"),
     "max_depth": (lambda value: value is None or _is_count(value), "None or a whole number, at least 1"),
     "max_features": (
         lambda value: value is None or _is_word(value, "sqrt", "log2") or _is_count_or_share(value),

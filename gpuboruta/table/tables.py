@@ -40,7 +40,7 @@ class Table(ABC):
 
     @abstractmethod
     def sort_keys(self, columns: Columns = slice(None)) -> Array:
-        """[columns][rows] of some numeric type, ordered and tied exactly as the values are; NaN is missing."""
+        """[columns][rows] of any numeric type, ordered and tied exactly as the values; NaN is missing."""
 
     def numbers(self, columns: Columns = slice(None)) -> Array:
         """[columns][rows] of floats, with NaN for missing, codes for categories and seconds for dates."""
@@ -159,7 +159,7 @@ def _is_sparse(X: Any) -> bool:
 
 def _wrap(X: Any) -> Table:
     if is_frame(X):
-        return FrameTable(X, list(X.columns), X.index)
+        return FrameTable(X, X.columns.tolist(), X.index)
     if _is_sparse(X):
         return SparseTable(_two_dimensional(X))
     if library_of(X) == "polars" and hasattr(X, "collect"):
@@ -178,6 +178,8 @@ def _wrap(X: Any) -> Table:
 def _from_arrow(X: Any) -> Table:
     import pyarrow as pa
 
+    if library_of(X) == "polars" and len(dtypes := set(X.dtypes)) == 1 and dtypes.pop().is_float():
+        return ArrayTable(X.to_numpy(), X.columns)  # a wide frame is far quicker this way
     arrow = X.to_arrow() if library_of(X) == "polars" else pa.table(X)
     # Arrow-backed columns keep large integers, decimals and old dates exact.
     frame = arrow.to_pandas(
@@ -197,7 +199,8 @@ def _as_array(X: Any) -> Array:
         return np.where(X.mask, np.nan if X.dtype.kind == "f" else None, X.data)
     array = np.asarray(X)
     # NumPy would turn a list's numbers into text, or round its large integers, to find one type.
-    if isinstance(X, list | tuple) and array.dtype.kind in "USf":
+    rounded = array.dtype.kind == "f" and isinstance(X, list | tuple) and (abs(array) >= EXACT_INTEGERS).any()
+    if rounded or (array.dtype.kind in "US" and isinstance(X, list | tuple)):
         return np.array(X, dtype=object)
     return array
 
