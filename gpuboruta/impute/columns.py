@@ -3,12 +3,12 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from gpuboruta.impute.reading import Reader
 from gpuboruta.impute.scales import Choice, Quantity
 from gpuboruta.table import Array, Table, move, to_host
 from gpuboruta.table.columns import EXACT_INTEGERS
@@ -24,12 +24,13 @@ class Column:
     scale: Quantity | Choice
     levels: np.ndarray | None = None  # the values that codes 0, 1, ... stand for
 
-    def read(self, table: Table, xp: ModuleType) -> tuple[Array, Array]:
+    def read(self, reader: Reader) -> tuple[Array, Array]:
         """The values or codes, and the rows with a gap. A level not seen in fit is NaN, but no gap."""
+        xp = reader.xp
         if self.levels is None:
-            values = _read_numbers(table, self.position, xp)
+            values = reader.numbers(self.position)
             return values, xp.flatnonzero(xp.isnan(values))
-        codes, levels = _read_levels(table, self.position, xp)
+        codes, levels = reader.levels(self.position)
         fitted = {level: code for code, level in enumerate(self.levels)}
         recode = np.array([*(fitted.get(level, np.nan) for level in levels), np.nan])
         return move(recode, xp)[codes], xp.flatnonzero(codes == len(levels))
@@ -76,21 +77,22 @@ def _by_position(table: Table, role: str, wish: Any) -> dict[int, Any]:
     return {positions[name]: detail for name, detail in wish.items()}
 
 
-def describe_column(table: Table, position: int, roles: Roles, xp: ModuleType) -> Column | str:
+def describe_column(reader: Reader, position: int, roles: Roles) -> Column | str:
     """How the column is modelled, or the reason why it is passed through."""
     if position in roles.ids:
         return LISTED_AS_ID
+    table = reader.table
     kind = table.kinds[position]
     has_levels = kind in ("category", "boolean") or position in roles.nominal or position in roles.ordinal
     if (has_levels or kind == "date") and (position in roles.logs or position in roles.bounds):
         raise ValueError(f"logs and bounds are for numbers, which column {table.names[position]!r} is not.")
     if has_levels:
-        return _describe_levels(table, position, roles, xp)
-    return DATES if kind == "date" else _describe_numbers(table, position, roles, xp)
+        return _describe_levels(reader, position, roles)
+    return DATES if kind == "date" else _describe_numbers(reader, position, roles)
 
 
-def _describe_numbers(table: Table, position: int, roles: Roles, xp: ModuleType) -> Column | str:
-    values = _read_numbers(table, position, xp)
+def _describe_numbers(reader: Reader, position: int, roles: Roles) -> Column | str:
+    table, xp, values = reader.table, reader.xp, reader.numbers(position)
     observed = values[~xp.isnan(values)]
     if not len(observed):
         return EMPTY
@@ -100,7 +102,7 @@ def _describe_numbers(table: Table, position: int, roles: Roles, xp: ModuleType)
     whole = bool((observed == xp.rint(observed)).all())
     # Rounding a normal draw would make a rare flag rarer still, so a flag is a choice between two levels.
     if least == most or (whole and most - least == 1 and position not in roles.bounds):
-        return _describe_levels(table, position, roles, xp)
+        return _describe_levels(reader, position, roles)
     low, high = _limits(table.names[position], roles.bounds.get(position, (None, None)), least, most, whole)
     return Column(position, Quantity.measure(observed, low, high, whole, log=position in roles.logs))
 
@@ -119,14 +121,14 @@ def _limits(name: Hashable, bounds: Any, least: float, most: float, whole: bool)
     return low, high
 
 
-def _describe_levels(table: Table, position: int, roles: Roles, xp: ModuleType) -> Column | str:
-    codes, found = _read_levels(table, position, xp)
-    counts = to_host(xp.bincount(codes, minlength=len(found) + 1))[:-1]
+def _describe_levels(reader: Reader, position: int, roles: Roles) -> Column | str:
+    codes, found = reader.levels(position)
+    counts = to_host(reader.xp.bincount(codes, minlength=len(found) + 1))[:-1]
     levels, counts = _objects(found)[counts > 0], counts[counts > 0]
     if not len(levels):
         return EMPTY
     if position in roles.ordinal and len(levels) > 1:
-        order = _order_of(table, position, levels, roles.ordinal[position])
+        order = _order_of(reader.table, position, levels, roles.ordinal[position])
         rank_of = {level: rank for rank, level in enumerate(order)}
         ranks = np.repeat([float(rank_of[level]) for level in levels], counts)
         return Column(position, Quantity.measure(ranks, ranks.min(), ranks.max(), True, log=False), order)
@@ -149,29 +151,11 @@ def _order_of(table: Table, position: int, levels: np.ndarray, order: Any) -> np
         is_ordered = getattr(table.data.dtypes.iloc[position], "ordered", False)
         if not is_ordered and pd.isna(pd.to_numeric(levels, errors="coerce")).any():
             raise ValueError(
-                f"The levels of column {name!r} have no order. Give it, as in ordinal={{{name!r}: [lowest, ...]}}."
+                f"The levels of column {name!r} have no order. "
+                f"Give it, as in ordinal={{{name!r}: [lowest, ...]}}."
             )
     return levels
 
 
 def _objects(items: list[Any]) -> np.ndarray:
     return np.fromiter(items, dtype=object, count=len(items))
-
-
-def _read_numbers(table: Table, position: int, xp: ModuleType) -> Array:
-    name = table.names[position]
-    values = xp.ascontiguousarray(move(table.numbers(slice(position, position + 1))[0], xp), dtype=np.float64)
-    if table.kinds[position] in ("category", "date") and not xp.isnan(values).all():
-        raise ValueError(f"Column {name!r} held numbers in fit, but holds text or dates now.")
-    if xp.isinf(values).any():
-        raise ValueError(f"Column {name!r} holds infinity. Replace it, with NaN to have it imputed.")
-    return values
-
-
-def _read_levels(table: Table, position: int, xp: ModuleType) -> tuple[Array, list[Any]]:
-    """Each row's position among the levels, or one past them for a gap; and the levels."""
-    keys, levels = move(table.sort_keys([position])[0], xp).astype(np.float64), table.levels(position)
-    gaps = xp.isnan(keys)
-    if table.kinds[position] != "category":
-        keys = xp.searchsorted(xp.unique(keys[~gaps]), keys)
-    return xp.where(gaps, len(levels), keys).astype(np.int64), levels

@@ -8,9 +8,10 @@ import numpy as np
 from gpuboruta.device import require_memory
 from gpuboruta.impute.columns import Column
 from gpuboruta.impute.normal import IncompleteRows, draw_missing, expected_given_the_rest
+from gpuboruta.impute.reading import Reader
 from gpuboruta.impute.scales import Choice, Quantity
 from gpuboruta.impute.writing import Changes
-from gpuboruta.table import Array, Table, move, to_host
+from gpuboruta.table import Array, move, to_host
 
 MAX_WIDTH = 5000
 
@@ -18,11 +19,11 @@ MAX_WIDTH = 5000
 def check_size(n_rows: int, width: int, n_models: int, xp: ModuleType) -> None:
     if width > MAX_WIDTH:
         raise ValueError(
-            f"The imputation model needs at least {width:,} columns (a nominal column takes one per level), past "
-            f"the limit of {MAX_WIDTH:,}. List some in ids, or select columns first: Boruta accepts missing values."
+            f"The imputation model needs at least {width:,} columns (nominal ones take one a level), "
+            f"past the limit of {MAX_WIDTH:,}. List some in ids, or select first: Boruta accepts gaps."
         )
     require_memory(
-        28 * n_rows * width + 8 * (n_models + 10) * width**2,
+        36 * n_rows * width + 8 * (n_models + 10) * width**2,
         xp,
         f"Imputing {n_rows:,} rows with a model of {width:,} columns",
         "Fit on a sample of the rows and impute the rest in parts"
@@ -31,7 +32,8 @@ def check_size(n_rows: int, width: int, n_models: int, xp: ModuleType) -> None:
 
 
 class Design:
-    def __init__(self, table: Table, columns: list[Column], xp: ModuleType) -> None:
+    def __init__(self, reader: Reader, columns: list[Column]) -> None:
+        table, xp = reader.table, reader.xp
         edges = [0, *accumulate(column.scale.width for column in columns)]
         self.xp, self.columns = xp, columns
         self.spans = [slice(start, stop) for start, stop in pairwise(edges)]
@@ -39,7 +41,7 @@ class Design:
         matrix = xp.empty((edges[-1] + 1, table.n_rows))
         matrix[-1] = 1
         for column, span in zip(columns, self.spans, strict=True):
-            values, gap_rows = column.read(table, xp)
+            values, gap_rows = column.read(reader)
             column.scale.encode(values, matrix[span])
             self.gap_rows.append(gap_rows)
         self.rows = IncompleteRows(matrix)

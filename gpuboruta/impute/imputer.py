@@ -14,8 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 from gpuboruta.boruta.parameters import draw_seed
 from gpuboruta.device import Device, choose_device
 from gpuboruta.impute.columns import LISTED_AS_ID, Column, Roles, describe_column
-from gpuboruta.impute.design import MAX_WIDTH, Design, check_size
+from gpuboruta.impute.design import Design, check_size
 from gpuboruta.impute.normal import automatic_ridge, fit_normal
+from gpuboruta.impute.reading import Reader
 from gpuboruta.impute.writing import require_dense, with_changes
 from gpuboruta.selector import check_columns, remember_columns
 from gpuboruta.table import Table, as_table
@@ -105,7 +106,8 @@ class MultipleImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         check_columns(self, table)
         xp = self._device(table).xp
         check_size(table.n_rows, len(self.precisions_[0]) - 1, 0, xp)
-        return self._draws(X, table, Design(table, self.modelled_, xp))
+        reader = Reader(table, [column.position for column in self.modelled_], xp)
+        return self._draws(X, table, Design(reader, self.modelled_))
 
     def _draws(self, X: Any, table: Table, design: Design) -> Callable[[int], Any]:
         # Seeded by the data too, or rows that arrive one at a time would all get the same noise.
@@ -124,8 +126,7 @@ class MultipleImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if table.n_rows == 0:
             raise ValueError("X has 0 sample(s), so there is nothing to learn from.")
         device = self._device(table)
-        modelled, passed_through = self._describe(table, device)
-        design = Design(table, modelled, device.xp)
+        design, passed_through = self._design(table, device)
         ridge = automatic_ridge(design.rows) if isinstance(self.ridge, str) else float(self.ridge)
         fits = []
         for random in np.random.default_rng(seed).spawn(self.m):
@@ -133,14 +134,14 @@ class MultipleImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             fits.append(fit_normal(design.rows, weights, ridge, self.max_iter, self.tol))
 
         remember_columns(self, table)
-        self.modelled_, self.passed_through_ = modelled, passed_through
+        self.modelled_, self.passed_through_ = design.columns, passed_through
         self.precisions_ = [fit.precision for fit in fits]
         self.n_iter_, self.converged_ = max(fit.n_iter for fit in fits), all(fit.converged for fit in fits)
         self.ridge_, self.engine_, self.seed_ = ridge, device.engine, seed
         self._warn(n_unconverged=sum(not fit.converged for fit in fits))
         return table, design
 
-    def _describe(self, table: Table, device: Device) -> tuple[list[Column], dict[Any, str]]:
+    def _design(self, table: Table, device: Device) -> tuple[Design, dict[Any, str]]:
         roles = Roles.locate(
             table,
             ids=self.ids,
@@ -149,18 +150,15 @@ class MultipleImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             logs=self.logs,
             bounds=self.bounds,
         )
-        modelled, passed_through, width = [], {}, 0
-        for position, name in enumerate(table.names):
-            described = describe_column(table, position, roles, device.xp)
-            if isinstance(described, str):
-                passed_through[name] = described
-                continue
-            modelled.append(described)
-            width += described.scale.width
-            if width > MAX_WIDTH:
-                break  # refused below, without reading the rest
-        check_size(table.n_rows, width, self.m, device.xp)
-        return modelled, passed_through
+        positions = [at for at in range(table.n_columns) if at not in roles.ids]
+        check_size(table.n_rows, len(positions), self.m, device.xp)
+        reader = Reader(table, positions, device.xp)
+        described = {name: describe_column(reader, at, roles) for at, name in enumerate(table.names)}
+        modelled = [column for column in described.values() if isinstance(column, Column)]
+        check_size(table.n_rows, sum(column.scale.width for column in modelled), self.m, device.xp)
+        return Design(reader, modelled), {
+            name: why for name, why in described.items() if isinstance(why, str)
+        }
 
     def _warn(self, n_unconverged: int) -> None:
         unasked = [
@@ -173,8 +171,8 @@ class MultipleImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             )
         if n_unconverged:
             warnings.warn(
-                f"EM did not converge in {self.max_iter} iterations for {n_unconverged} of {self.m} imputations. "
-                "Raise max_iter or ridge, or list nearly empty columns in ids.",
+                f"EM did not converge in {self.max_iter} iterations for {n_unconverged} of {self.m} "
+                "imputations. Raise max_iter or ridge, or list nearly empty columns in ids.",
                 ConvergenceWarning,
                 stacklevel=4,
             )

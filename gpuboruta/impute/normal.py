@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpuboruta.impute.patterns import Gaps, group_rows
+from gpuboruta.impute.reading import transposed
 from gpuboruta.table import Array, array_module, move, to_host
 
 # Keeps the moments invertible when columns are exactly collinear, at a noise of 0.0003 standard deviations.
@@ -37,7 +38,7 @@ class IncompleteRows:
         self.width, self.n_rows = design.shape
         self.fewest_observed = self.n_rows - int(missing.sum(axis=1).max())
         self.complete_rows, self.incomplete_rows, self.gaps = group_rows(missing)
-        by_row = xp.ascontiguousarray(design.T)
+        by_row = transposed(design)
         self.complete = by_row.take(self.complete_rows, axis=0)
         self.incomplete = by_row.take(self.incomplete_rows, axis=0)
 
@@ -77,11 +78,10 @@ def fit_normal(data: IncompleteRows, weights: np.ndarray, ridge: float, max_iter
     # Start from the complete rows, pulled towards the identity in case they are few.
     moments = complete_products + (ridge + data.width) * identity
     moments = moments / moments[-1, -1]
-    gradient = xp.empty_like(sample)
     n_iter, converged = 0, False
     while n_iter < max_iter and not converged:
         precision = xp.linalg.inv(moments)
-        steps = xp.matmul(sample, precision, out=gradient).take(gaps.cells) if len(kept) else sample.ravel()
+        steps = gaps.product_at_gaps(sample, precision)
         uncertainty = xp.zeros(data.width**2, dtype=xp.uint64)  # CuPy adds atomically only to unsigned ones
         for batch, weight in zip(gaps.batches, pattern_weights, strict=True):
             positions = batch.block_positions(data.width)
@@ -103,7 +103,7 @@ def fit_normal(data: IncompleteRows, weights: np.ndarray, ridge: float, max_iter
 def draw_missing(rows: Array, gaps: Gaps, precision: Array, random: np.random.Generator) -> Array:
     """A copy of `rows` whose gaps are drawn from their normal distribution given the rest of the row."""
     xp = array_module(rows)
-    steps = (rows @ precision).take(gaps.cells)
+    steps = gaps.product_at_gaps(rows, precision)
     # Random numbers come from the host, so a seed means the same on either device.
     noise = move(random.standard_normal(len(steps)), xp)
     for batch in gaps.batches:

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from gpuboruta.impute.reading import transposed
 from gpuboruta.table import Array, array_module, to_host
 
 # Matrix entries that one batch may hold: about a CPU's cache, or enough work to hide a GPU's launches.
@@ -29,7 +30,7 @@ class Batch:
         return self.columns[:, :, None] * width + self.columns[:, None, :]
 
     def multiply(self, blocks: Array, cell_values: Array) -> Array:
-        """Each row's values, one per missing cell, times the symmetric or triangular block of its pattern."""
+        """Each row's values, one per missing cell, times the block of its pattern."""
         vectors = cell_values.reshape(-1, self.columns.shape[1])
         if len(blocks) == 1:
             return (vectors @ blocks[0].T).ravel()
@@ -49,6 +50,18 @@ class Gaps:
 
     def subset(self, rows: Array) -> "Gaps":
         return Gaps(self._missing.take(rows, axis=0), self._pattern_ids[rows])
+
+    def product_at_gaps(self, rows: Array, matrix: Array) -> Array:
+        """`rows @ matrix` at the missing cells, a slab at a time so that the whole product is never held."""
+        xp, width = array_module(rows), len(matrix)
+        step = max(width, _BATCH_ENTRIES[xp.__name__] // width)
+        edges = to_host(xp.searchsorted(self.cells, xp.arange(0, len(rows) + step, step) * width)).tolist()
+        picked = xp.empty(len(self.cells))
+        for start, (first, stop) in zip(range(0, len(rows), step), pairwise(edges), strict=True):
+            picked[first:stop] = (rows[start : start + step] @ matrix).take(
+                self.cells[first:stop] - start * width
+            )
+        return picked
 
     def _split(self) -> list[Batch]:
         xp = array_module(self.cells)
@@ -90,7 +103,7 @@ def group_rows(missing: Array) -> tuple[Array, Array, Gaps]:
     keys[-1] = counts
     rows = incomplete[xp.lexsort(keys[:, incomplete])] if len(incomplete) else incomplete
     pattern_ids = xp.cumsum(_differs_from_previous(keys[:, rows]))
-    return xp.flatnonzero(counts == 0), rows, Gaps(xp.ascontiguousarray(missing.T)[rows], pattern_ids)
+    return xp.flatnonzero(counts == 0), rows, Gaps(transposed(missing).take(rows, axis=0), pattern_ids)
 
 
 def _differs_from_previous(keys: Array) -> Array:

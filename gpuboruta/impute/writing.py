@@ -42,7 +42,7 @@ def with_changes(X: Any, table: Table, changes: Changes) -> Any:
             frame[frame.columns[at]] = series
     if table.labels is not None:
         return frame
-    if isinstance(X, np.ndarray) and X.dtype.kind == "O" or "category" in table.kinds:
+    if (isinstance(X, np.ndarray) and X.dtype.kind == "O") or "category" in table.kinds:
         return frame.to_numpy()
     return frame.infer_objects().to_numpy(na_value=np.nan)
 
