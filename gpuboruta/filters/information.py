@@ -55,7 +55,7 @@ def _with_classes(values: Array, outcome: Outcome) -> Array:
 
 
 def _radii_on_a_line(ordered: Array) -> Array:
-    """The distance to the k-th neighbour: the least reach of any k + 1 adjacent values that hold the centre."""
+    """The distance to the k-th neighbour: the least reach of any k + 1 adjacent values around it."""
     xp = array_module(ordered)
     k = min(NEIGHBOURS, ordered.shape[1] - 1)
     radii = xp.full(ordered.shape, xp.inf)

@@ -1,4 +1,4 @@
-"""Scores made of sums. Each takes float64 [columns][rows], and a column uses the rows where it has a value."""
+"""Scores made of sums. Each takes float64 [columns][rows], and skips missing values."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ ROUNDING = 1e-13
 
 
 class Shifted(NamedTuple):
-    """Columns less one of their own values: squares then keep their precision, and a constant is exactly 0."""
+    """Columns less one of their own values: squares then keep their precision, and a constant is 0."""
 
     values: Array  # [columns][rows], 0 where missing
     present: Array | None  # [columns][rows] of 0.0 and 1.0; None where nothing is missing

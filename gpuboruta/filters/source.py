@@ -23,7 +23,7 @@ SAFE_SQUARES = (1e-100, 1e100)
 
 
 class Source:
-    """An array is read in place. A frame is turned into one array first, since its columns are slow to gather.
+    """An array is read in place. A frame becomes one array first, since its columns are slow to gather.
 
     With `encode_levels`, unordered columns of three levels or more are replaced by their levels' effects.
     """
@@ -61,7 +61,7 @@ class Source:
         return ArrayTable(numbers.T)
 
     def read(self, columns: np.ndarray) -> Array:
-        """Rising positions -> float64 [columns][rows] with NaN for missing, in any layout. Do not write to it."""
+        """Rising positions -> float64 [columns][rows] with NaN for missing. Do not write to it."""
         first, last = int(columns[0]), int(columns[-1])
         numbers = self._numbers
         if last - first + 1 == len(columns):

@@ -1,4 +1,4 @@
-"""The target encodings behind `cat_features`, which must be fitted on all rows to give mrmr-selection's picks."""
+"""The target encodings behind `cat_features`, fitted on all rows to give mrmr-selection's picks."""
 
 from collections.abc import Hashable, Sequence
 

@@ -11,6 +11,8 @@ FLOOR = 0.001
 TIE = 1e-10
 # Columns whose bound is this near the highest are updated with it, to save trips to the data.
 REACH = 0.75
+# Up to this many go in one trip, however many picks each has missed.
+FEW_COLUMNS = 512
 
 # (columns, picks) -> [columns][picks], not negative; exactly 1 marks a copy.
 Redundancy = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -117,7 +119,9 @@ class _Picker:
 
     def _catch_up(self, candidates: np.ndarray) -> None:
         # Columns that lag alike share a product, so that few correlations are taken twice.
-        lag_classes = np.log2(len(self.picks) - self.seen[candidates]).astype(int) // 4
+        lag_classes = np.ceil(np.log2(len(self.picks) - self.seen[candidates]) / 2)
+        if len(candidates) <= FEW_COLUMNS:
+            lag_classes[:] = 0
         for lag_class in np.unique(lag_classes):
             group = candidates[lag_classes == lag_class]
             first_pick = self.seen[group].min()
@@ -129,8 +133,8 @@ class _Picker:
             else:
                 self.excess[group] = np.maximum(self.excess[group], excess.max(axis=1))
             self.seen[group] = len(self.picks)
-            if self.copies_last:
-                self.copies = np.union1d(self.copies, group[(redundancies == 1).any(axis=1)])
+            if self.copies_last and (is_copy := redundancies == 1).any():
+                self.copies = np.union1d(self.copies, group[is_copy.any(axis=1)])
 
 
 def _first_best(scores: np.ndarray, highest: float | None = None) -> int:

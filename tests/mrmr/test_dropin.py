@@ -42,7 +42,7 @@ def peer():
 
 def table(function):
     rng = np.random.default_rng(3)
-    X = pd.DataFrame(rng.normal(size=(200, 9)), columns="a_1 a_2 a_3 b_1 b_2 b_3 c d e".split())
+    X = pd.DataFrame(rng.normal(size=(200, 9)), columns=["a_1", "a_2", "a_3", "b_1", "b_2", "b_3", *"cde"])
     X += X["a_1"].to_numpy()[:, None] * rng.random(9)
     X["a_town"] = rng.choice(list("pqrstu"), 200)
     y = X.iloc[:, :5].sum(axis=1) + 4 * X["a_town"].isin(["q", "t"]) + rng.normal(size=200)

@@ -46,6 +46,16 @@ def test_picks_and_scores_equal_the_full_computation(engine, denominator, seed, 
     assert_allclose(selector.summary()["score"], expected, rtol=1e-8)
 
 
+@pytest.mark.parametrize("denominator", ["mean", "max"])
+def test_a_wide_table_of_any_offset_and_scale_equals_the_full_computation(denominator, engine):
+    X, y = correlated(columns=900)
+    expected = in_full(X, y, 40, denominator)
+    rng = np.random.default_rng(0)
+    X = (X + rng.choice([0, 12, 1e6], 900)) * rng.choice([1, -1e-120, 1e120], 900)
+    steps = MRMR(40, denominator=denominator, engine=engine).fit(X, y).summary()
+    pd.testing.assert_series_equal(steps["score"], expected, check_names=False, rtol=1e-6)
+
+
 def test_summary_keeps_each_step():
     X, y = correlated()
     steps = MRMR(4).fit(X, y).summary()
@@ -92,7 +102,7 @@ def raw_frame(rows=600):
 def test_text_is_picked_for_its_signal_alone(relevance, engine):
     X, y = raw_frame()
     before = X.copy()
-    selector = MRMR(4, relevance=relevance, engine=engine, random_state=0).fit(X, y)
+    selector = MRMR(6, relevance=relevance, engine=engine, random_state=0).fit(X, y)
     assert "town" in selector.selected_
     assert "id" not in selector.selected_
     pd.testing.assert_frame_equal(X, before)

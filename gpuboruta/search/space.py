@@ -1,0 +1,94 @@
+"""The subsets that a search may visit, their scores, and the rule that compares them."""
+
+import math
+from bisect import bisect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+Subset = tuple[int, ...]  # column positions, rising
+# Subsets of one size -> their scores; higher is better.
+Evaluator = Callable[[Sequence[Subset]], Iterable[float]]
+
+
+@dataclass(frozen=True)
+class Limits:
+    n_columns: int
+    kept: Subset
+    min_size: int  # of the result; at least 1, and at least the kept columns
+    max_size: int
+
+    def allows(self, subset: Subset) -> bool:
+        return self.min_size <= len(subset) <= self.max_size
+
+    def outside(self, subset: Subset) -> list[int]:
+        members = set(subset)
+        return [column for column in range(self.n_columns) if column not in members]
+
+    def additions(self, subset: Subset) -> list[Subset]:
+        return [_with(subset, column) for column in self.outside(subset)]
+
+    def removals(self, subset: Subset) -> list[Subset]:
+        if len(subset) == 1:
+            return []
+        kept = set(self.kept)
+        return [subset[:i] + subset[i + 1 :] for i, column in enumerate(subset) if column not in kept]
+
+    def swaps(self, subset: Subset) -> list[Subset]:
+        outside = self.outside(subset)
+        smaller = [subset[:i] + subset[i + 1 :] for i, column in enumerate(subset) if column not in self.kept]
+        return [_with(rest, column) for rest in smaller for column in outside]
+
+    def free_sizes(self) -> range:
+        """How many columns an allowed subset may hold beside the kept ones."""
+        return range(self.min_size - len(self.kept), self.max_size - len(self.kept) + 1)
+
+    def log10_count(self) -> float:
+        """The logarithm of the number of allowed subsets, which may itself be too long to work out."""
+        n = self.n_columns - len(self.kept)
+        logs = [math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1) for k in self.free_sizes()]
+        largest = max(logs)
+        return (largest + math.log(sum(math.exp(log - largest) for log in logs))) / math.log(10)
+
+
+@dataclass
+class Space:
+    limits: Limits
+    evaluate: Evaluator
+    tol: float
+    strict: bool
+    tol_is_share: bool = False  # of a loss, whose negative is the score
+    scores: dict[Subset, float] = field(default_factory=dict)  # in the order of evaluation
+    path: list[Subset] = field(default_factory=list)  # the subsets that the search stood on
+
+    def score_all(self, subsets: Iterable[Subset]) -> None:
+        """Score those not met before, in one batch for each size."""
+        by_size: dict[int, list[Subset]] = {}
+        for subset in subsets:
+            if subset not in self.scores:
+                by_size.setdefault(len(subset), []).append(subset)
+        for batch in by_size.values():
+            self.scores.update(zip(batch, self.evaluate(batch), strict=True))
+
+    def merit(self, subset: Subset) -> tuple[float, int]:
+        """Orders scored subsets: each column costs `tol`, and unless strict the smaller wins a tie."""
+        score, size = self.scores[subset], len(subset)
+        value = score * (1 + self.tol) ** size if self.tol_is_share else score - self.tol * size
+        return value, 0 if self.strict else -size
+
+    def best(self, subsets: Sequence[Subset]) -> Subset:
+        """The first of the best."""
+        self.score_all(subsets)
+        return max(subsets, key=self.merit)
+
+    def beats(self, challenger: Subset, holder: Subset | None) -> bool:
+        return holder is None or self.merit(challenger) > self.merit(holder)
+
+    def visit(self, subset: Subset) -> Subset:
+        self.score_all([subset])
+        self.path.append(subset)
+        return subset
+
+
+def _with(subset: Subset, column: int) -> Subset:
+    place = bisect(subset, column)
+    return (*subset[:place], column, *subset[place:])
