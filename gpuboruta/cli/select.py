@@ -13,7 +13,10 @@ MAX_WARNINGS = 10
 
 class _Terminal(Listener):
     def stage(self, message: str) -> None:
-        if sys.stderr.isatty():
+        say(message)
+
+    def file_stage(self, message: str) -> None:
+        if sys.stderr.isatty():  # in a log, a file's error should stand alone
             say(message)
 
     def note(self, message: str) -> None:

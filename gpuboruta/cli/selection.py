@@ -30,6 +30,9 @@ class Listener:
 
     def stage(self, message: str) -> None: ...
 
+    def file_stage(self, message: str) -> None:
+        self.stage(message)
+
     def note(self, message: str) -> None: ...
 
 
@@ -58,7 +61,7 @@ def select_from_file(options: argparse.Namespace, listener: Listener) -> Selecti
             notes.append(message)
             listener.note(message)
 
-    listener.stage(f"Reading {options.file.name}")
+    listener.file_stage(f"Reading {options.file.name}")
     reading = read_options(options)
     sheet = read_sheet(options.file, reading)
     if options.output:
@@ -89,10 +92,10 @@ def select_from_file(options: argparse.Namespace, listener: Listener) -> Selecti
     findings = examine_columns(selector, X, y)
 
     if options.output:
-        listener.stage(f"Writing {options.output.name}")
+        listener.file_stage(f"Writing {options.output.name}")
         write_sheet(sheet, [*selector.selected_, *passed_through, target], options.output, reading)
     if options.report:
-        listener.stage(f"Writing {options.report.name}")
+        listener.file_stage(f"Writing {options.report.name}")
         roles = {"Excluded": excluded, "Passed through, outside the fit": passed_through}
         listed = [f"{role}: {quoted(names, 30)}." for role, names in roles.items() if names]
         source = Source(options.file.name, target, _command(options, seed), [*notes, *listed])

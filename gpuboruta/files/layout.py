@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -29,7 +29,7 @@ def find_header(rows: Sequence[Sequence[str]], header_row: int | None) -> int | 
     first_full = filled.index(width)
     first_wide = next(index for index, count in enumerate(filled) if count > width / 2)
     # Export details and group labels can be wide too, but then a full row of words follows them.
-    if not _numbers(rows[first_full]) and any(_numbers(row) for row in rows[first_full + 1 :]):
+    if not _numbers(rows[first_full]) and _has_number_column(rows[first_full + 1 :]):
         return first_full
     if _looks_like_data(rows[first_wide], rows[first_wide + 1 :]):
         raise FileError(
@@ -72,12 +72,21 @@ def _numbers(row: Sequence[str]) -> list[float]:
     return [float(cell.replace(",", ".")) for cell in row if _NUMBER.fullmatch(cell)]
 
 
+def _has_number_column(rows: Sequence[Sequence[str]]) -> bool:
+    columns = zip_longest(*(row for row in rows[:20] if any(row)), fillvalue="")
+    return any(2 * len(_numbers(column)) > len(column) for column in columns)
+
+
 def _looks_like_data(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    numbers = _numbers(row)
-    # Years, wavelengths and positions make good names, and they come in order.
+    numbers, others = _numbers(row), [_numbers(other) for other in below[:5]]
+    if not numbers or not others or len(numbers) < max(map(len, others)):
+        return False
+    # Years, wavelengths and positions make good names. They come in order.
+    return not _in_order(numbers) or (len(numbers) < 8 and any(number % 1 for number in numbers))
+
+
+def _in_order(numbers: list[float]) -> bool:
     steps = [after - before for before, after in pairwise(numbers)]
-    if len(steps) > 1 and (min(steps) > 0 or max(steps) < 0) and all(n == int(n) for n in numbers):
-        return False
-    if len(steps) > 7 and (min(steps) > 0 or max(steps) < 0):
-        return False
-    return bool(numbers) and bool(below) and len(numbers) >= max(len(_numbers(other)) for other in below[:5])
+    if len(numbers) < 8:
+        return bool(steps) and (set(steps) == {1} or all(1900 <= number <= 2100 for number in numbers))
+    return min(steps) > 0 or max(steps) < 0
