@@ -53,10 +53,9 @@ class Design:
         return any(len(rows) for rows in self.gap_rows)
 
     def fingerprint(self) -> int:
-        """A checksum of the incomplete rows, coarse enough to be the same on either device."""
-        return (
-            int((self.rows.incomplete * 2.0**10).astype(np.int64).sum() + self.rows.gaps.cells.sum()) % 2**63
-        )
+        """A checksum of the gaps and of some rows around them, coarse enough to agree between devices."""
+        coarse = self.xp.rint(self.rows.incomplete[:1000] * 2.0**16).astype(np.int64)
+        return (int(coarse.sum()) + int(self.rows.gaps.cells.sum())) % 2**63
 
     def draw(self, precision: np.ndarray, random: np.random.Generator) -> Changes:
         """Values for every gap."""

@@ -57,6 +57,26 @@ def automatic_ridge(data: IncompleteRows) -> float:
     return scarcity * min(suggested, n_columns)
 
 
+class _Momentum:
+    """Nesterov's acceleration of the expected values in the gaps, restarted when it overshoots.
+
+    Plain EM crawls where rows are scarce, since each expected value then props up the fit that predicts it.
+    Pushing these values, and not the moments, keeps the moments positive definite.
+    """
+
+    _PLAIN_STEPS = 4  # an easy table is nearly done by then
+
+    def __init__(self) -> None:
+        self._streak = -self._PLAIN_STEPS
+        self._lead: Array = 0.0  # how far the values are ahead of the last plain EM update
+
+    def push(self, step: Array) -> Array:
+        velocity = self._lead + step
+        self._streak = 0 if float(velocity @ step) < 0 else self._streak + 1
+        self._lead = velocity * max(self._streak, 0) / (abs(self._streak) + 3)
+        return step + self._lead
+
+
 def fit_normal(data: IncompleteRows, weights: np.ndarray, ridge: float, max_iter: int, tol: float) -> Fit:
     """EM on the rows, each counted `weights` times, until no moment moves by more than `tol`."""
     xp = data.xp
@@ -78,7 +98,7 @@ def fit_normal(data: IncompleteRows, weights: np.ndarray, ridge: float, max_iter
     # Start from the complete rows, pulled towards the identity in case they are few.
     moments = complete_products + (ridge + data.width) * identity
     moments = moments / moments[-1, -1]
-    n_iter, converged = 0, False
+    n_iter, converged, momentum = 0, False, _Momentum()
     while n_iter < max_iter and not converged:
         precision = xp.linalg.inv(moments)
         steps = gaps.product_at_gaps(sample, precision)
@@ -89,7 +109,7 @@ def fit_normal(data: IncompleteRows, weights: np.ndarray, ridge: float, max_iter
             steps[batch.cells] = batch.multiply(covariances, steps[batch.cells])
             covariances *= weight
             xp.add.at(uncertainty, positions.ravel(), covariances.astype(xp.int64).view(xp.uint64).ravel())
-        sample.ravel()[gaps.cells] -= steps
+        sample.ravel()[gaps.cells] += momentum.push(-steps)
 
         updated = sample.T @ sample + complete_products + ridge * identity
         updated += uncertainty.view(xp.int64).reshape(identity.shape) / _FIXED_POINT

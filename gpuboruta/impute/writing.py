@@ -10,10 +10,13 @@ import pyarrow as pa
 
 from gpuboruta.table import Array, Table, array_module, move, to_host
 from gpuboruta.table.arrays import library_of
+from gpuboruta.table.columns import kind_of_dtype
 from gpuboruta.table.tables import ArrayTable, SparseTable
 
 # By column position: rows, and their new values (floats, objects on the host, or None to blank them).
 Changes: TypeAlias = Mapping[int, tuple[Array, Array | None]]
+
+_OBJECT_MAKERS: dict[str, Callable[[float], Any]] = {"integer": round, "decimal": lambda x: Decimal(str(x))}
 
 
 def require_dense(table: Table) -> Table:
@@ -81,22 +84,28 @@ def _made_compatible(series: pd.Series, values: np.ndarray) -> tuple[pd.Series, 
         return series.cat.add_categories(
             [new for new in pd.unique(values) if new not in dtype.categories]
         ), values
-    is_arrow = isinstance(dtype, pd.ArrowDtype)
-    holds_text = values.dtype == object and isinstance(values[0], str)
-    if (is_arrow and pa.types.is_null(dtype.pyarrow_dtype)) or (holds_text and dtype.kind in "fiub"):
-        # A column of new rows that is all gaps has no meaningful type.
-        if series.notna().any():
-            raise ValueError(f"Column {series.name!r} held text in fit, but holds numbers now.")
-        return series.astype(object), values
+    text_into_numbers = _holds_text(values) and dtype.kind in "fiub"
+    numbers_into_other = values.dtype != object and kind_of_dtype(dtype) not in ("number", "integer")
+    if series.isna().all() and (text_into_numbers or numbers_into_other or _is_untyped(dtype)):
+        return series.astype(object), values  # a column of new rows that is all gaps has no meaningful type
+    if text_into_numbers:
+        raise ValueError(f"Column {series.name!r} held text in fit, but holds numbers now.")
     if dtype.kind in "fiu":
         return series, _in_range_of(np.dtype(getattr(dtype, "numpy_dtype", dtype)), values)
-    if values.dtype != object and is_arrow:
+    if values.dtype != object and isinstance(dtype, pd.ArrowDtype):
         return series, pd.array(pa.array(values).cast(dtype.pyarrow_dtype), dtype=dtype)
     if values.dtype != object and dtype == np.dtype(object):
-        content = pd.api.types.infer_dtype(series.dropna())
-        convert = {"integer": round, "decimal": lambda value: Decimal(str(value))}.get(content, float)
+        convert = _OBJECT_MAKERS.get(pd.api.types.infer_dtype(series.dropna()), float)
         return series, np.array([convert(value) for value in values.tolist()], dtype=object)
     return series, values
+
+
+def _holds_text(values: Array | None) -> bool:
+    return values is not None and values.dtype == object and isinstance(values[0], str)
+
+
+def _is_untyped(dtype: Any) -> bool:
+    return isinstance(dtype, pd.ArrowDtype) and pa.types.is_null(dtype.pyarrow_dtype)
 
 
 def _in_range_of(dtype: np.dtype, values: Array) -> Array:
@@ -106,15 +115,11 @@ def _in_range_of(dtype: np.dtype, values: Array) -> Array:
 
 
 def _changed_device_series(series: Any, rows: Array, values: Array | None) -> Any:
-    """cuDF: plain numbers stay on the device, and any other column takes pandas' path."""
-    if (
-        isinstance(series.dtype, np.dtype)
-        and series.dtype.kind in "fiu"
-        and (values is None or values.dtype != object)
-    ):
+    """cuDF: numbers stay on the device, and any other column takes pandas' path."""
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiu" and not _holds_text(values):
         xp, changed = array_module(series), series.copy()
         changed.iloc[move(rows, xp)] = (
-            None if values is None else _in_range_of(series.dtype, move(values, xp))
+            None if values is None else move(_in_range_of(series.dtype, values), xp)
         )
         return changed
     on_host = _changed_series(series.reset_index(drop=True).to_pandas(), rows, values)

@@ -142,6 +142,14 @@ def test_scarce_rows_still_beat_a_blind_draw(shape, share, engine):
     assert 1.2 < (impute(gappy, engine=engine) - full)[gaps].std() < 2
 
 
+def test_em_does_not_crawl_on_a_wide_table_of_few_factors():
+    random = np.random.default_rng(0)
+    full = random.standard_normal((30, 2)) @ random.standard_normal((2, 100)) + random.standard_normal(
+        (30, 100)
+    )
+    assert MultipleImputer(m=1, ridge=2, random_state=0).fit(blank_cells(full, 0.1, 0)).n_iter_ < 150
+
+
 def test_wide_noise_is_not_drawn_with_false_confidence():
     gappy = blank_cells(np.random.default_rng(0).standard_normal((30, 120)), 0.1, 0)
     assert 0.8 < impute(gappy)[np.isnan(gappy)].std() < 1.1
@@ -226,6 +234,7 @@ def test_new_rows_with_other_levels_and_all_gap_columns():
     assert set(completed.colour) <= {"red", "green", "blue"}
     row = imputer.transform(pl.DataFrame({"height": [None], "colour": [None], "size": ["S"]}))
     assert row.null_count().sum_horizontal().item() == 0
+    assert imputer.transform(new.assign(height=pd.array([None, None], "string"))).height.notna().all()
     assert imputer.transform(train[:0]).shape == (0, 3)
     with pytest.raises(ValueError, match="'height' held numbers in fit"):
         imputer.transform(new.assign(height="tall"))
