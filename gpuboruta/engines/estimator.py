@@ -1,0 +1,148 @@
+"""Any model with scikit-learn's interface, fitted on the columns' own values."""
+
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from gpuboruta.device import require_memory
+from gpuboruta.engines import importances as read
+from gpuboruta.engines import models
+from gpuboruta.engines.base import Round
+from gpuboruta.engines.weights import balanced, row_weights
+from gpuboruta.forest.dataset import Dataset
+from gpuboruta.forest.dependence import Dependence
+from gpuboruta.forest.settings import ForestSettings
+from gpuboruta.forest.shadows import lay_out
+from gpuboruta.table import Array, array_module, move, to_host
+
+_IMPORTANCES = ("auto", "impurity", "permutation", "shap")
+_HELD_OUT_PART = 3  # one row, group or stretch of time in this many
+_BLOCK_CELLS = 2**22
+_BYTES_PER_CELL = 24  # float64: the columns once, and with their shadows in a round's matrix
+
+
+class EstimatorEngine:
+    name = "estimator"
+
+    def __init__(self, dataset: Dataset, estimator: Any, importance: Any, settings: ForestSettings) -> None:
+        models.task_for(estimator, dataset.target.task)
+        if not callable(importance) and not (isinstance(importance, str) and importance in _IMPORTANCES):
+            raise ValueError(f"importance must be a function or one of {_IMPORTANCES}, not {importance!r}.")
+        if importance == "shap":
+            read.check_shap(estimator)
+        self.estimator, self._importance = clone(estimator), importance
+        self._xp = xp = models.side(estimator)
+        self._is_classifier = bool(dataset.target.n_classes)
+        self._y = move(dataset.target.values, xp)
+        if self._is_classifier:
+            self._code_classes(dataset)
+
+        self._weight_argument = models.weight_argument(estimator)
+        # "auto" leaves the fit to the model's own settings, and balances only the held-out loss.
+        balance = settings.balance_classes != "auto" and bool(settings.balance_classes)
+        weights = row_weights(dataset, bool(self._weight_argument), balance, type(estimator).__name__)
+        self._weights = None if weights is None else move(weights, xp)
+        self._balances_loss = self._is_classifier and bool(settings.balance_classes)
+
+        dependence = dataset.dependence
+        self._dependence = Dependence(dependence.kind, *(move(part, xp) for part in dependence.arrays))
+        self._columns = _model_input(dataset, estimator, xp)
+
+    def _code_classes(self, dataset: Dataset) -> None:
+        """Gapless codes from 0, as XGBoost needs, and class weights to match."""
+        present, self._first_of_class, codes = self._xp.unique(
+            self._y, return_index=True, return_inverse=True
+        )
+        self._y = codes.astype(np.int32)
+        for name, value in self.estimator.get_params().items():
+            if name.rpartition("__")[2] in ("class_weight", "class_weights") and isinstance(value, dict):
+                weights = models.coded_class_weights(value, dataset.target.labels())
+                self.estimator.set_params(**{name: dict(enumerate(map(weights.get, present.tolist())))})
+
+    def rounds_per_call(self, width: int, certain: int) -> int:
+        return 1
+
+    def importances(self, rounds: Sequence[Round]) -> np.ndarray:
+        return np.array([self._round_importances(work) for work in rounds])
+
+    def _round_importances(self, work: Round) -> np.ndarray:
+        columns, is_shadow, positions = work.shuffled()
+        by_column = self._xp.empty((work.width, len(self._y)))
+        lay_out(self._columns, by_column, columns, is_shadow, work.key, self._dependence)
+        importances = np.asarray(self._measure(by_column.T, models.round_seed(work.key)), np.float64)
+        if importances.shape != (work.width,):
+            raise ValueError(
+                f"Expected {work.width} importances, one per column and shadow, "
+                f"but the model gave an array of shape {importances.shape}."
+            )
+        return importances[positions]
+
+    def _measure(self, X: Array, seed: int) -> np.ndarray:
+        if self._importance == "permutation":
+            return self._held_out(X, seed)
+        model = self._fit(X, slice(None), seed)
+        if callable(self._importance):
+            return read.called_importances(self._importance, model, X, self._y)
+        if self._importance == "shap":
+            return read.shap_importances(model, X, self._weights, seed)
+        if self._importance == "impurity" and not hasattr(models.last_step(model), "feature_importances_"):
+            raise ValueError(
+                f"importance='impurity' needs feature_importances_, which {type(model).__name__} lacks."
+            )
+        if (importances := read.own_importances(model, X)) is not None:
+            return importances
+        self._importance = "permutation"  # only a fitted model can tell that it has none of its own
+        return self._held_out(X, seed)
+
+    def _fit(self, X: Array, rows: Any, seed: int) -> Any:
+        model = models.seeded_clone(self.estimator, seed)
+        weights = {} if self._weights is None else {self._weight_argument: self._weights[rows]}
+        model.fit(X[rows], self._y[rows], **weights)
+        return model
+
+    def _held_out(self, X: Array, seed: int) -> np.ndarray:
+        units = self._dependence.units
+        draw = np.random.default_rng([seed, 1]).permutation(int(units.max()) + 1)
+        held = self._xp.asarray(draw % _HELD_OUT_PART == 0)[units]
+        if self._is_classifier:
+            held[self._first_of_class] = False  # the model must know every class
+        if not held.any():
+            raise ValueError("There are too few rows of each class to hold some out.")
+        model, y = self._fit(X, ~held, seed), self._y[held]
+        weights = None if self._weights is None else self._weights[held]
+        weights = balanced(y, weights) if self._balances_loss else weights
+        return read.permutation_importances(model, X[held], y, weights, self._is_classifier, seed)
+
+
+def _model_input(dataset: Dataset, model: Any, xp: ModuleType) -> Array:
+    """[columns][rows] float64 on the model's side, holding nothing that the model would refuse."""
+    table = dataset.table
+    require_memory(
+        _BYTES_PER_CELL * table.n_columns * dataset.n_rows,
+        xp,
+        f"Fitting {type(model).__name__} on {dataset.n_rows:,} x {table.n_columns:,} and its shadows",
+        "Fit on a sample of the rows, or leave estimator unset.",
+    )
+    rows = slice(None) if dataset.rows is None else move(dataset.rows, table.xp)
+    columns = xp.empty((table.n_columns, dataset.n_rows))
+    keep_missing, for_trees = models.takes_missing(model), models.is_tree_model(model)
+    for block in table.blocks(_BLOCK_CELLS):
+        columns[block] = move(table.numbers(block)[:, rows], xp)
+        for column in np.flatnonzero(~to_host(xp.isfinite(columns[block]).all(axis=1))):
+            _make_finite(columns[block][column], keep_missing, for_trees)
+    return columns
+
+
+def _make_finite(values: Array, keep_missing: bool, for_trees: bool) -> None:
+    """Infinities go just past the ends. Gaps get a value of their own for trees, and else the median."""
+    xp = array_module(values)
+    finite = values[xp.isfinite(values)]
+    finite = finite if len(finite) else xp.zeros(1)
+    low, high = float(finite.min()), float(finite.max())
+    step = high - low or max(1.0, abs(high))
+    values[values == np.inf], values[values == -np.inf] = high + step, low - step
+    if not keep_missing:
+        values[xp.isnan(values)] = low - 2 * step if for_trees else xp.median(finite)

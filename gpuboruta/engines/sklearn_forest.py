@@ -1,0 +1,76 @@
+"""A plain scikit-learn random forest, in the native engine's terms."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+from gpuboruta.engines.models import coded_class_weights
+from gpuboruta.engines.weights import balanced
+from gpuboruta.forest.settings import ForestSettings
+from gpuboruta.table import Array, Target, array_module
+
+
+def _is_count(value: Any, least: int = 1) -> bool:
+    return isinstance(value, Integral) and int(value) >= least
+
+
+def _is_size(value: Any, least: int = 1) -> bool:
+    is_share = isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) <= 1
+    return is_share or _is_count(value, least)
+
+
+# A value that fails here goes to scikit-learn, which either honours it or says what is wrong with it.
+_NATIVE_VALUES = {
+    "n_estimators": lambda value: True,
+    "random_state": lambda value: True,
+    "n_jobs": lambda value: value is None or (isinstance(value, Integral) and value != 0),
+    "max_depth": lambda value: value is None or _is_count(value),
+    "max_features": lambda value: value in (None, "sqrt", "log2") or _is_size(value),
+    "max_samples": lambda value: value is None or _is_size(value),
+    "min_samples_leaf": _is_size,
+    "min_samples_split": lambda value: _is_size(value, least=2),
+    "class_weight": lambda value: value in (None, "balanced") or isinstance(value, dict),
+}
+
+
+def obstacle(model: Any) -> str | None:
+    """Why the native engine cannot grow this model's trees, in words, or None if it can."""
+    if type(model) not in (RandomForestClassifier, RandomForestRegressor):
+        return f"{type(model).__name__} is not a plain scikit-learn random forest"
+    defaults = type(model)().get_params()
+    for name, value in model.get_params().items():
+        if not (
+            _NATIVE_VALUES[name](value) if name in _NATIVE_VALUES else np.array_equal(value, defaults[name])
+        ):
+            return f"the native forest has no {name}={value!r}"
+    return None
+
+
+def native_settings(forest: Any, n_rows: int) -> ForestSettings:
+    def rows(size: int | float) -> int:
+        return int(size) if isinstance(size, Integral) else math.ceil(size * n_rows)
+
+    return ForestSettings(
+        importance="impurity",
+        balance_classes=False,
+        max_depth=forest.max_depth,
+        max_features=forest.max_features,
+        max_samples=forest.max_samples,
+        min_samples_leaf=rows(forest.min_samples_leaf),
+        min_samples_split=max(2, rows(forest.min_samples_split)),
+        keep_looking=True,
+        n_jobs=forest.n_jobs,
+    )
+
+
+def class_weights_by_row(forest: Any, target: Target) -> Array | None:
+    wanted = getattr(forest, "class_weight", None)
+    if not isinstance(wanted, dict):
+        return balanced(target.values, None) if wanted == "balanced" else None
+    weights = np.array(list(coded_class_weights(wanted, target.labels()).values()), np.float64)
+    if not np.isfinite(weights).all() or (weights < 0).any() or not weights.any():
+        raise ValueError(f"class_weight must be finite, not negative and not all zero, not {wanted!r}.")
+    return array_module(target.values).asarray(weights)[target.values]
