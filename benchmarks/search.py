@@ -15,7 +15,7 @@ from gpuboruta.device import probe_gpu
 FOLDS = KFold(5, shuffle=True, random_state=0)
 # rows, columns, classes (0 for regression), direction, size of the result
 QUICK_CASES = [(2000, 30, 2, "forward", 4), (500, 20, 0, "backward", 17)]
-FULL_CASES = [(2000, 100, 2, "forward", 6), (20_000, 30, 0, "forward", 4)]
+FULL_CASES = [(2000, 100, 2, "forward", 4), (20_000, 20, 0, "forward", 3)]
 
 
 def main(quick: bool) -> None:

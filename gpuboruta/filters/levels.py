@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gpuboruta.filters.moments import correlate, ratio, shift
+from gpuboruta.filters.moments import ratio
 from gpuboruta.filters.outcome import Outcome
 from gpuboruta.table import Array, array_module
 
@@ -42,17 +42,24 @@ class LevelEncoder:
             sums = xp.bincount(cells, weights=weights, minlength=n_cells).reshape(-1, FOLDS)
             return (sums.sum(axis=1, keepdims=True) - sums).ravel()[cells]
 
-        support = in_other_folds(xp.ones(len(rows))) + PRIOR_ROWS
-        best_fit, best_effects = 0.0, xp.zeros(len(rows))
-        # One number cannot stand for many classes, so the class that the column foretells best gives it.
-        for label in range(outcome.n_classes if outcome.n_classes > 2 else 1):
-            target = (outcome.values == label).astype("float64") if outcome.n_classes else outcome.numbers
-            residuals = target - ratio(xp.bincount(folds, weights=target), xp.bincount(folds))[folds]
-            effects = in_other_folds(residuals) / support
-            fit = float(correlate(shift(effects[None]), shift(residuals[None]))[0][0, 0])
-            # Effects that point the wrong way out of fold are noise, and stay at 0.
-            if fit > best_fit:
-                best_fit, best_effects = fit, effects
+        target = outcome.numbers
+        if outcome.n_classes > 2:
+            target = (outcome.values == _best_foretold_class(levels, outcome)).astype("float64")
+        residuals = target - ratio(xp.bincount(folds, weights=target), xp.bincount(folds))[folds]
+        effects = in_other_folds(residuals) / (in_other_folds(xp.ones(len(rows))) + PRIOR_ROWS)
         encoded = codes.copy()
-        encoded[rows] = best_effects
+        # Effects that point the wrong way out of fold are noise.
+        encoded[rows] = effects * ((effects * residuals).sum() > 0)
         return encoded
+
+
+def _best_foretold_class(levels: Array, outcome: Outcome) -> Array:
+    """One number cannot stand for many classes: take the one on which pairs of rows of a level most agree."""
+    xp = array_module(levels)
+    cell_levels, classes, counts = outcome.count_cells(levels)
+    sizes, shares = xp.bincount(levels), outcome.class_sizes / len(levels)
+    weights = 1 / (sizes + PRIOR_ROWS)
+    # The sum over pairs of distinct rows of (in the class - share) x (in the class - share), multiplied out.
+    by_cell = counts * (counts - 1 - 2 * shares[classes] * (sizes[cell_levels] - 1)) * weights[cell_levels]
+    agreement = xp.bincount(classes, weights=by_cell, minlength=outcome.n_classes)
+    return (agreement + shares**2 * (sizes * (sizes - 1) * weights).sum()).argmax()

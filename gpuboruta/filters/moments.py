@@ -2,15 +2,19 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from gpuboruta.filters.outcome import Outcome
 from gpuboruta.table import Array, array_module
 
 # A difference of two sums that is below this share of them is rounding error.
-ROUNDING = 1e-13
+ROUNDING = 1e-12
+# A column whose spread is this share of its squares keeps its precision without being shifted.
+LEAST_SPREAD = 1 / 64
 
 
 class Shifted(NamedTuple):
-    """Columns less one of their own values: squares then keep their precision, and a constant is 0."""
+    """Columns brought near 0 by one of their own values, so that squares keep their precision."""
 
     values: Array  # [columns][rows], 0 where missing
     present: Array | None  # [columns][rows] of 0.0 and 1.0; None where nothing is missing
@@ -21,17 +25,26 @@ class Shifted(NamedTuple):
 
 def shift(values: Array) -> Shifted:
     xp = array_module(values)
-    shifted = values - values[:, :1]
-    sums = shifted.sum(axis=1)
-    present, counts = None, xp.full(len(values), float(values.shape[1]))
+    sums, counts = values.sum(axis=1), xp.full(len(values), float(values.shape[1]))
     if xp.isnan(sums).any():
         observed = ~xp.isnan(values)
         first_values = xp.take_along_axis(values, observed.argmax(axis=1)[:, None], axis=1)
-        shifted = xp.where(observed, values - first_values, 0.0)
-        present = observed.astype("float64")
-        sums, counts = shifted.sum(axis=1), present.sum(axis=1)
-    spreads = _spread(xp.einsum("ij,ij->i", shifted, shifted), sums, counts)
-    return Shifted(shifted, present, counts, sums, spreads)
+        shifted, present = xp.where(observed, values - first_values, 0.0), observed.astype("float64")
+        counts = present.sum(axis=1)
+    else:
+        squares = sum_squares(values)
+        spreads = squares - sums * sums / counts
+        if (spreads >= LEAST_SPREAD * squares).all():
+            return Shifted(values, None, counts, sums, spreads)
+        shifted, present = values - values[:, :1], None
+    sums = shifted.sum(axis=1)
+    return Shifted(shifted, present, counts, sums, _spread(sum_squares(shifted), sums, counts))
+
+
+def sum_squares(values: Array) -> Array:
+    if array_module(values) is np:
+        return np.einsum("ij,ij->i", values, values)  # with no temporary
+    return (values * values).sum(axis=1)
 
 
 def ratio(numerator: Array, denominator: Array) -> Array:
@@ -114,6 +127,6 @@ def chi_squared(values: Array, outcome: Outcome) -> Array:
 def contingency_chi_squared(codes: Array, outcome: Outcome) -> Array:
     """The statistic of one column's table of levels by classes, from its occupied cells alone."""
     xp = array_module(codes)
-    cells, counts = xp.unique(codes * outcome.n_classes + outcome.values, return_counts=True)
-    margins = xp.bincount(codes)[cells // outcome.n_classes] * outcome.class_sizes[cells % outcome.n_classes]
+    levels, classes, counts = outcome.count_cells(codes)
+    margins = xp.bincount(codes)[levels] * outcome.class_sizes[classes]
     return xp.maximum(len(codes) * ((counts * counts / margins).sum() - 1), 0.0)

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from gpuboruta.table import Array, array_module
 
-# Up to this many classes a product with class indicators beats a weighted count.
-FEW_CLASSES = 12
+# A product with class indicators beats a weighted count, while they are few enough to hold.
+FEW_CLASSES, MANY_CLASSES, MAX_INDICATOR_CELLS = 4, 256, 2**22
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,14 @@ class Outcome:
         classes = array_module(self.values).arange(self.n_classes)
         return (self.values == classes[:, None]).astype("float64")
 
+    def count_cells(self, levels: Array) -> tuple[Array, Array, Array]:
+        """The occupied cells of the table of levels by classes: their level, class and count."""
+        cells, counts = array_module(levels).unique(levels * self.n_classes + self.values, return_counts=True)
+        return cells // self.n_classes, cells % self.n_classes, counts
+
     def class_sums(self, values: Array) -> Array:
         """Sum [columns][rows] within each class, giving [columns][classes]."""
-        if self.n_classes <= FEW_CLASSES:
+        if self.n_classes <= max(FEW_CLASSES, min(MANY_CLASSES, MAX_INDICATOR_CELLS // len(self.values))):
             return values @ self._indicators.T
         xp = array_module(values)
         cells = self.values + self.n_classes * xp.arange(len(values))[:, None]

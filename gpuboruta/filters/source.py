@@ -11,11 +11,13 @@ from threadpoolctl import ThreadpoolController
 
 from gpuboruta.device import free_memory, require_memory
 from gpuboruta.filters.levels import LevelEncoder
+from gpuboruta.filters.moments import sum_squares
 from gpuboruta.filters.outcome import Outcome
 from gpuboruta.table import Array, Table, Target, move, to_host
 from gpuboruta.table.tables import ArrayTable, FrameTable
 
 CPU_BLOCK_CELLS = 2**19  # stays in cache, yet outweighs the calls made on it
+NARROW_BLOCK = 64  # fewer columns than this are slow to read from an array that is stored by row
 GPU_BLOCK_CELLS = 2**24
 GPU_BYTES_PER_CELL = 256  # room for the temporaries of the hungriest score
 # Outside these sums of squares a column is rescaled, or products of them would leave float64's range.
@@ -23,7 +25,7 @@ SAFE_SQUARES = (1e-100, 1e100)
 
 
 class Source:
-    """An array is read in place. A frame becomes one array first, since its columns are slow to gather.
+    """An array is read in place unless it is tall and stored by row. A frame becomes one array first.
 
     With `encode_levels`, unordered columns of three levels or more are replaced by their levels' effects.
     """
@@ -42,11 +44,26 @@ class Source:
             data = self._numbers.data
             if xp is np or 2 * data.nbytes < free_memory(xp):  # otherwise each block travels when needed
                 self._numbers = ArrayTable(move(data, xp))
+        if xp is np and isinstance(self._numbers, ArrayTable) and self.block_width < NARROW_BLOCK:
+            data = self._numbers.data
+            if not data.flags.f_contiguous and 2 * data.nbytes < free_memory(np):
+                self._numbers = ArrayTable(self._by_column(data))
+
+    def _by_column(self, data: np.ndarray) -> np.ndarray:
+        copy = np.empty_like(data, order="F")
+        step = max(
+            NARROW_BLOCK, CPU_BLOCK_CELLS // 8 // data.shape[1]
+        )  # rows that are turned within the cache
+        pieces = [slice(start, start + step) for start in range(0, len(data), step)]
+        with ThreadPoolExecutor(self.threads) as pool:
+            list(pool.map(lambda rows: np.copyto(copy[rows], data[rows]), pieces))
+        return copy
 
     def _flatten(self, table: FrameTable, encode_levels: bool) -> Table:
-        dtype, *other_dtypes = set(table.data.dtypes)
-        if table.xp is np and not other_dtypes and isinstance(dtype, np.dtype) and dtype.kind in "fiub":
-            return ArrayTable(table.data.to_numpy())
+        if table.xp is np:
+            dtype, *other_dtypes = set(table.data.dtypes)
+            if not other_dtypes and isinstance(dtype, np.dtype) and dtype.kind in "fiub":
+                return ArrayTable(table.data.to_numpy())
         needed = 8 * table.n_rows * table.n_columns
         require_memory(
             needed, table.xp, "The frame as numbers", "Use a sample of the rows, or fewer columns."
@@ -82,7 +99,7 @@ class Source:
 
     def _find_scales(self, columns: np.ndarray, values: Array) -> np.ndarray:
         low, high = SAFE_SQUARES
-        squares = to_host(self.xp.einsum("ij,ij->i", values, values))
+        squares = to_host(sum_squares(values))
         if ((squares > low) & (squares < high)).all():
             return np.ones(len(columns))
         largest = to_host(self.xp.fmax(abs(values), 0).max(axis=1))

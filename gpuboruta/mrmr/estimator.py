@@ -91,7 +91,7 @@ class MRMR(TableSelector):
 
     def _check_parameters(self) -> None:
         check_scalar(self.k, "k", Integral, min_val=1)
-        # chi2 reads a text column's codes, which would mean nothing to the correlations.
+        # chi2 grows with a text column's number of levels, so an identifier would win.
         known = [*(method for method in METHODS if method != "chi2"), "forest"]
         if not callable(self.relevance) and self.relevance not in known:
             raise ValueError(

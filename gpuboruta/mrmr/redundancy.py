@@ -4,14 +4,12 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from gpuboruta.filters.moments import Shifted, correlate, shift
+from gpuboruta.filters.moments import LEAST_SPREAD, Shifted, correlate, shift, sum_squares
 from gpuboruta.filters.source import Source
 from gpuboruta.table import Array, to_host
 
 # A correlation this near 1 is 1 but for rounding.
 PERFECT = 1 - 1e-11
-# A column whose spread is this share of its squares keeps its precision without being shifted.
-LEAST_SPREAD = 1 / 256
 # Reading a run of columns in place beats gathering some, until fewer than one in this many are wanted.
 SPARSEST_RUN = 4
 
@@ -45,7 +43,7 @@ class Correlations:
 
         def add_up(columns: np.ndarray) -> Array:
             values, xp = self._source.read_scaled(columns), self._source.xp
-            return xp.stack([values.sum(axis=1), xp.einsum("ij,ij->i", values, values)], axis=1)
+            return xp.stack([values.sum(axis=1), sum_squares(values)], axis=1)
 
         sums, squares = self._source.map_blocks(add_up, np.arange(self._source.table.n_columns)).T
         means = sums / self._shape[1]

@@ -23,6 +23,7 @@ def plot_steps(steps: pd.DataFrame, scoring: str, ax: Axes | None) -> Axes:
     ax.set_ylim(len(steps) + 0.7, 0.3)
     ax.set_xlabel(f"{scoring[:1].upper()}{scoring[1:]} (higher is better)")
     ax.set_ylabel("Step")
+    ax.locator_params(axis="x", nbins=5)
     ax.grid(color="#EEEEEE")
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False)

@@ -67,8 +67,10 @@ def test_scores_agree_with_scipy_scikit_learn_or_the_definition(method, task, ga
 
 
 @pytest.mark.parametrize("method", ["f", "chi2", "ks", "distance_correlation"])
-def test_many_classes(method, engine):
-    X, y = make("classification", classes=30)
+@pytest.mark.parametrize("classes", [30, 260])
+def test_many_classes(method, classes, engine):
+    X, y = make("classification", rows=2 * classes + 60, classes=classes)
+    X = X[:, :2]
     X[y == 3, 0] = np.nan
     expected = [ORACLES[method, "classification"](x[x == x], y[x == x]) for x in X.T]
     assert_allclose(filter_scores(X, y, method, task="classification", engine=engine), expected, rtol=1e-8)
