@@ -83,7 +83,7 @@ def test_arrow_and_polars_keep_their_schema(convert):
     completed = impute(gappy)
     assert type(completed) is type(full)
     assert completed.schema == gappy.schema == full.schema
-    before, after = (pa.table(table).to_pandas().astype(object) for table in (gappy, completed))
+    before, after = (pd.DataFrame(pa.table(table).to_pydict(), dtype=object) for table in (gappy, completed))
     assert before.isna().sum().sum() == 0.2 * frame.size
     assert_completes(before, after)
 
