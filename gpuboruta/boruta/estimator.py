@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -17,10 +17,12 @@ from gpuboruta.boruta.progress import Listener, describe_counts, progress
 from gpuboruta.boruta.rule import Rule
 from gpuboruta.boruta.run import Run
 from gpuboruta.device import Device, choose_device, thread_count
+from gpuboruta.distributed import header_of, is_partitioned
 from gpuboruta.engines.base import Engine
+from gpuboruta.engines.models import task_for
 from gpuboruta.forest.dataset import Dataset, check_size, prepare
 from gpuboruta.forest.settings import ForestSettings
-from gpuboruta.selector import TableSelector, remember_columns
+from gpuboruta.selector import TableSelector, check_columns, remember_columns
 from gpuboruta.table import Array, Table, as_table, read_target, read_vector, read_weights
 
 
@@ -118,15 +120,36 @@ class Boruta(TableSelector):
         as_in_r = dict(shadows="classic", balance_classes=False, robust_target=False, merge_duplicates=False)
         return cls(**{**as_in_r, **parameters})
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Decide each column of X. Rows that share a value of `groups` are treated as dependent."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, client: Any = None) -> Self:
+        """Decide each column of X. Rows that share a value of `groups` are treated as dependent.
+
+        With a Dask `client` its workers grow the trees, and X may be a Dask frame.
+        """
         check_parameters(self.get_params(deep=False))
-        device, table = self._device(), as_table(X)
-        dataset = self._prepare(table, y, sample_weight, groups, device)
+        if client is not None or is_partitioned(X):
+            from gpuboruta.distributed.fitting import on_cluster
+
+            with on_cluster(self, client, X, y, sample_weight, groups) as (remote, engine, device):
+                return self._decide(self._run_to_continue(remote, remote.digest), remote, engine, device)
+        device = self._device()
+        dataset = self._prepare(as_table(X), y, sample_weight, groups, device)
         run = self._run_to_continue(dataset)
-        engine = self._engine(X, dataset, run.seed)
+        return self._decide(run, dataset, self._engine(X, dataset, run.seed), device)
+
+    def transform(self, X: Any) -> Any:
+        """The selected columns of X, in X's own kind of container and on its own device."""
+        if not is_partitioned(X):
+            return super().transform(X)
+        positions = self.get_support(indices=True).tolist()
+        check_columns(self, as_table(header_of(X)))
+        return getattr(X, "iloc", X)[:, positions]
+
+    def _rounds(self, engine: Engine, history: History, varying: np.ndarray, seed: int) -> Iterator[History]:
         rule = Rule(self.alpha, keep_shadows=self.shadows == "auto")
-        rounds = run_rounds(engine, rule, run.history, dataset.varying, run.seed, self.max_iter)
+        return run_rounds(engine, rule, history, varying, seed, self.max_iter)
+
+    def _decide(self, run: Run, dataset: Dataset, engine: Engine, device: Device) -> Self:
+        rounds = self._rounds(engine, run.history, dataset.varying, run.seed)
         try:
             with (
                 saving(run, self.checkpoint) as save,
@@ -152,9 +175,10 @@ class Boruta(TableSelector):
         self.engine_, self.engine_note_ = engine.name, device.note
         self.task_, self.task_note_ = dataset.target.task, dataset.target.reason
 
-    def _run_to_continue(self, dataset: Dataset) -> Run:
+    def _run_to_continue(self, dataset: Dataset, remote_digest: str | None = None) -> Run:
         parameters = self.get_params()
         run = Run.start(dataset, parameters, draw_seed(self.random_state))
+        run.data = remote_digest or run.data
         if self.warm_start and hasattr(self, "_run"):
             return run.continuing(
                 self._run, parameters, "warm_start", "Set warm_start=False to start afresh."
@@ -171,18 +195,20 @@ class Boruta(TableSelector):
 
     def _prepare(self, table: Table, y: Any, sample_weight: Any, groups: Any, device: Device) -> Dataset:
         check_size(table, device.xp)
+        inputs = self._read(table, y, sample_weight, groups)
+        return prepare(table, xp=device.xp, threads=thread_count(self.n_jobs), **inputs)
+
+    def _read(self, table: Table, y: Any, sample_weight: Any, groups: Any) -> dict[str, Any]:
+        """The arguments of `prepare` that do not depend on where the table is."""
         if groups is not None and self.time_ordered:
             raise ValueError("Pass groups or set time_ordered=True, not both.")
-        return prepare(
-            table,
-            read_target(y, table, self.task),
-            device.xp,
+        return dict(
+            target=read_target(y, table, task_for(self.estimator, self.task)),
             weights=read_weights(sample_weight, table),
-            groups=_read_groups(groups, table),
+            groups=read_groups(groups, table),
             time_ordered=self.time_ordered,
             robust_target=self.robust_target,
             merge_duplicates=self.merge_duplicates,
-            threads=thread_count(self.n_jobs),
         )
 
     def _engine(self, X: Any, dataset: Dataset, seed: int) -> Engine:
@@ -192,8 +218,8 @@ class Boruta(TableSelector):
 
         return ImputingEngine(self.imputer, X, dataset, self._plain_engine, seed)
 
-    def _plain_engine(self, dataset: Dataset) -> Engine:
-        settings = ForestSettings(
+    def _settings(self) -> ForestSettings:
+        return ForestSettings(
             n_estimators=int(self.n_estimators),
             importance="impurity" if self.importance == "impurity" else "permutation",
             balance_classes=self.balance_classes,
@@ -202,22 +228,27 @@ class Boruta(TableSelector):
             max_samples=self.max_samples,
             n_jobs=self.n_jobs,
         )
-        if self.estimator is not None:
-            from gpuboruta.engines.estimator import EstimatorEngine
 
-            return EstimatorEngine(dataset, self.estimator, self.importance, settings)
-        if self.engine == "cuml":
-            from gpuboruta.engines.cuml import CumlEngine
-
-            return CumlEngine(dataset, self.importance, settings)
+    def _native_settings(self) -> ForestSettings:
         if self.importance not in ("auto", "permutation", "impurity"):
             raise ValueError(
                 f"importance must be 'auto', 'permutation' or 'impurity', not {self.importance!r}. "
                 "SHAP values and functions need an estimator."
             )
+        return self._settings()
+
+    def _plain_engine(self, dataset: Dataset) -> Engine:
+        if self.estimator is not None:
+            from gpuboruta.engines.estimator import EstimatorEngine
+
+            return EstimatorEngine(dataset, self.estimator, self.importance, self._settings())
+        if self.engine == "cuml":
+            from gpuboruta.engines.cuml import CumlEngine
+
+            return CumlEngine(dataset, self.importance, self._settings())
         from gpuboruta.engines.native import NativeEngine
 
-        return NativeEngine(dataset, settings)
+        return NativeEngine(dataset, self._native_settings())
 
     @property
     def confirmed_(self) -> list[Hashable]:
@@ -326,7 +357,7 @@ def _first_few(names: list[Hashable], most: int = 12) -> str:
     )
 
 
-def _read_groups(groups: Any, table: Table) -> Array | None:
+def read_groups(groups: Any, table: Table) -> Array | None:
     if groups is None:
         return None
     labels = read_vector(groups, "groups", table).sort_keys()[0]

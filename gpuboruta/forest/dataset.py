@@ -91,6 +91,10 @@ def prepare(
         rows = xp.flatnonzero(weights)
         target, weights, groups = target.take(rows), weights[rows], None if groups is None else groups[rows]
         bins = None if bins is None else bins.take(rows, axis=1)
+        if len(rows) < MIN_ROWS:
+            raise ValueError(
+                f"{len(rows)} rows have a positive weight, but at least {MIN_ROWS} rows are needed."
+            )
         if (target.values == target.values[0]).all():
             raise ValueError("The target y is constant (one class) among the rows with a positive weight.")
     if weights is not None and (weights == weights[0]).all():

@@ -8,7 +8,6 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, TypeAlias
 
-import narwhals.stable.v1 as nw
 import numpy as np
 import pandas as pd
 import scipy.sparse
@@ -162,6 +161,8 @@ def _wrap(X: Any) -> Table:
         return FrameTable(X, X.columns.tolist(), X.index)
     if _is_sparse(X):
         return SparseTable(_two_dimensional(X))
+    if library_of(X) in ("dask", "dask_cudf"):
+        raise TypeError("X is a Dask collection, which only Boruta reads in place: call X.compute() first.")
     if library_of(X) == "polars" and hasattr(X, "collect"):
         raise TypeError("X is a lazy frame: call X.collect() first.")
     if library_of(X) in ("polars", "pyarrow") and len(X.shape) == 2:
@@ -220,10 +221,10 @@ def take_columns(X: Any, positions: np.ndarray) -> Any:
         return X.iloc[:, positions]
     if _is_sparse(X):
         return X.tocsc()[:, positions].asformat(X.format)
-    if library_of(X) in ("polars", "pyarrow"):
-        frame = nw.from_native(X, eager_only=True)
-        names = frame.columns
-        return frame.select(nw.col(*(names[at] for at in positions)) if len(positions) else []).to_native()
+    if library_of(X) == "pyarrow":
+        return X.select(positions.tolist())
+    if library_of(X) == "polars":  # by position: as a name, "*" would match every column
+        return type(X)([X.to_series(at) for at in positions.tolist()])
     if isinstance(X, np.ndarray) and X.dtype.names is None:
         return X[:, positions]
     table = as_table(X)

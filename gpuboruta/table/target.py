@@ -1,13 +1,16 @@
 """The vectors that come with a table: target, weights and groups. They stay on the side they came from."""
 
 import warnings
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from gpuboruta.table.arrays import Array, array_module, library_of, unwrap_proxy
+from gpuboruta.table.arrays import Array, array_module, library_of, to_host, unwrap_proxy
+from gpuboruta.table.columns import EXACT_INTEGERS
 from gpuboruta.table.tables import Table, as_table
 
 Task: TypeAlias = Literal["classification", "regression"]
@@ -21,6 +24,7 @@ class Target:
     values: Array  # class codes from 0 as int32, or float64
     n_classes: int  # 0 for regression
     reason: str  # why this task, in words
+    labels: Callable[[], list[Any]] = field(default=list, compare=False, repr=False)  # of codes 0, 1, ...
 
     def take(self, rows: Array) -> "Target":
         return replace(self, values=self.values[rows])
@@ -85,15 +89,26 @@ def read_target(y: Any, table: Table, task: str = "auto") -> Target:
     if task == "regression":
         if kind == "category":
             numbers = _level_values(column)[numbers.astype(np.int64)]
-        elif kind == "integer" and keys.dtype.kind != "f" and float(abs(numbers).max()) > 2**53:
-            numbers = (keys - keys.min()).astype(np.uint64).astype(np.float64)
+        elif kind == "integer" and numbers.max() - numbers.min() < EXACT_INTEGERS <= abs(numbers).max():
+            numbers = as_table(column.data - column.data.min()).numbers()[0]  # floats would merge neighbours
         return Target("regression", numbers, 0, reason)
     if len(distinct) == table.n_rows:
         raise ValueError(
             "Every row of the target y is a class of its own, so nothing can be learned. "
             "If y is a quantity, pass task='regression'."
         )
-    return Target("classification", codes.astype(np.int32), len(distinct), reason)
+    return Target(
+        "classification",
+        codes.astype(np.int32),
+        len(distinct),
+        reason,
+        partial(_class_labels, column, distinct),
+    )
+
+
+def _class_labels(column: Table, distinct: Array) -> list[Any]:
+    levels = column.levels(0)
+    return [levels[int(code)] for code in to_host(distinct)] if column.kinds[0] == "category" else levels
 
 
 def _infer_task(kind: str, numbers: Array, n_distinct: int) -> tuple[Task, str]:

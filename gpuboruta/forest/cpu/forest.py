@@ -1,7 +1,7 @@
 """Shares a round's trees out among threads."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cached_property
 from itertools import pairwise, product
 from queue import Empty, SimpleQueue
@@ -112,6 +112,9 @@ class CpuForest(Forest):
         futures = []
         try:
             futures.extend(self._pool.submit(function, *task) for task in tasks)
+            # Short waits, since a signal does not end a long one on Windows, or once Polars is loaded.
+            while wait(futures, timeout=0.1).not_done:
+                pass
             return [future.result() for future in futures]
         except BaseException:
             self.stop[0] = 1

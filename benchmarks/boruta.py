@@ -1,0 +1,73 @@
+"""A whole selection, beside boruta-fru, bankai-boruta and the sketch (see rounds.py), on all cores."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from benchmarks.rounds import sketch, tables
+from benchmarks.timing import compare, installed
+from gpuboruta import Boruta
+from gpuboruta.device import probe_gpu, thread_count
+from gpuboruta.table import as_table, read_target
+
+
+def ours(X, y, **parameters) -> str:
+    selector = Boruta(random_state=1, **parameters).fit(X, y)
+    return f"{len(selector.confirmed_)} confirmed, {len(selector.tentative_)} tentative, {selector.n_iter_} rounds"
+
+
+def fru(X, y, regression: bool) -> str:
+    from boruta_fru import Boruta as Fru
+
+    frame = pd.DataFrame(X).rename(columns=str).reset_index(drop=True)
+    frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
+    target = pa.array(y) if regression else pa.array(y.astype(str)).dictionary_encode()
+    model = Fru(seed=1, threads=thread_count(-1))
+    model.fit(pa.table(frame), pa.chunked_array([target]))
+    decisions = str(np.asarray(model.final_decision()).tolist())
+    return f"{decisions.count('Confirmed')} confirmed, {decisions.count('Tentative')} tentative"
+
+
+def bankai(numbers, y) -> str:
+    from bankai_boruta import BankaiBoruta
+    from bankai_random_forest import BankaiRandomForestClassifier
+
+    forest = BankaiRandomForestClassifier(importance_type="gain", max_depth=6, n_jobs=thread_count(-1))
+    model = BankaiBoruta(forest, n_estimators=500, random_state=1).fit(numbers, y)
+    return f"{model.support_.sum()} confirmed"
+
+
+def sketched(forest_type, numbers, y, regression: bool) -> str:
+    verdicts, history = sketch().boruta(forest_type(numbers, y, regression), seed=1)
+    return f"{(verdicts == 1).sum()} confirmed, {(verdicts == 0).sum()} tentative, {len(history)} rounds"
+
+
+def time_selections(name: str, X, y, engines: list[str], repeats: int) -> None:
+    target, numbers = read_target(y, as_table(X)), np.ascontiguousarray(as_table(X).numbers().T, np.float32)
+    codes, regression, driver = target.values, target.task == "regression", sketch()
+    if "cuda" in engines:
+        contenders = {"cuda": lambda: ours(X, y, engine="cuda")}
+        if driver and len(y) <= 100_000:
+            contenders["sketch"] = lambda: sketched(driver.Gpu, numbers, codes, regression)
+        compare(f"{name}, GPU", contenders, repeats)
+    if "cpu" not in engines or len(y) > 10_000:
+        return
+    contenders = {
+        "cpu": lambda: ours(X, y, engine="cpu"),
+        "cpu, R's rule": lambda: ours(X, y, engine="cpu", shadows="classic", balance_classes=False),
+    }
+    if installed("boruta_fru"):
+        contenders["boruta-fru"] = lambda: fru(X, codes, regression)
+    compare(f"{name}, {thread_count(-1)} threads", contenders, repeats)
+    if not regression and installed("bankai_boruta"):
+        contenders = {
+            "cpu": lambda: ours(X, y, engine="cpu", max_depth=6, importance="impurity"),
+            "bankai-boruta": lambda: bankai(numbers, codes),
+        }
+        compare(f"{name}, depth 6, impurity", contenders, repeats)
+
+
+def main(quick: bool) -> None:
+    for name, X, y in tables(large=not quick and probe_gpu().works):
+        engines = ["cuda", "cpu"] if probe_gpu().works else ["cpu"]
+        time_selections(name, X, y, engines, 1 if quick or len(y) > 10_000 else 3)
