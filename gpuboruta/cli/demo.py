@@ -17,7 +17,7 @@ RELATED = ("bedrooms",)  # sets no price, but follows the floor area
 SEED = 1
 
 
-def house_sales(rows: int = 600) -> pd.DataFrame:
+def house_sales(rows: int = 300) -> pd.DataFrame:
     """Sales whose price is set by `CAUSES`, beside columns of pure noise."""
     random = np.random.default_rng(SEED)
     district_worth = {"Harbour": 1.25, "Old Town": 1.15, "Riverside": 1.0, "Northfield": 0.85}

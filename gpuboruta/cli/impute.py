@@ -34,7 +34,7 @@ def run(options: argparse.Namespace) -> None:
     values = read_values(sheet, [name for name in sheet.names if name not in outside], reading)
     for note in (*sheet.notes, *values.notes):
         say(f"Note: {note}")
-    table = _without_written_dates(sheet, values.table)
+    table = values.table
     if not table.num_columns:
         raise FileError("Every column is passed through, so there is nothing to fill.")
 
@@ -68,18 +68,6 @@ def _split_format(path: Path) -> tuple[Path, str]:
         return path, ""
     suffix = "".join(path.suffixes[-2:]) if is_compressed else path.suffix
     return path.with_name(path.name.removesuffix(suffix)), suffix
-
-
-def _without_written_dates(sheet: Sheet, table: pa.Table) -> pa.Table:
-    """A drawn date could not be spelled as the file spells its own, so such columns stay as they are."""
-    gappy = [
-        name
-        for name in table.column_names
-        if pa.types.is_timestamp(table[name].type) and is_text(sheet.cells[name]) and table[name].null_count
-    ]
-    for name in gappy:
-        say(f"Note: {name!r} holds dates as text, and is passed through with its gaps.")
-    return table.drop_columns(gappy)
 
 
 def _gaps(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -18,6 +18,10 @@ def describe(selector: Any, stability: Any = None) -> str:
     lines = (
         _describe_boruta(selector, stability) if is_boruta(selector) else _describe_steps(selector, stability)
     )
+    if stability is not None:
+        from gpuboruta.trust.result import describe as describe_stability
+
+        lines.append(describe_stability(stability.attrs))
     lines.append(f"Task: {selector.task_}. Engine: {selector.engine_}. Seed: {selector.seed_}.")
     lines += [f"Note: {note}." for note in getattr(selector, "notes_", [])]
     return "\n".join(lines)
@@ -37,12 +41,12 @@ def _describe_boruta(selector: Any, stability: Any) -> list[str]:
         **(
             {}
             if stability is None
-            else {"resamples": [f"{f:.0%}" for f in stability.frequency[summary.index]]}
+            else {"subsamples": [f"{f:.0%}" for f in stability.frequency[summary.index]]}
         ),
         "importance": [_importance(value) for value in summary.median_importance],
         "": ["#" * round(length) for length in lengths],
     }
-    lines = _table(columns, right=("hit rate", "resamples", "importance"))
+    lines = _table(columns, right=("hit rate", "subsamples", "importance"))
     if hidden := len(selector.columns_) - len(shown):
         lines.append(f"... and {hidden:,} more rejected")
     tally = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
@@ -64,7 +68,7 @@ def _describe_steps(selector: Any, stability: Any) -> list[str]:
     columns = {str(name).replace("_", " "): list(map(format_cell, steps[name])) for name in steps}
     numeric = [str(name).replace("_", " ") for name in steps.select_dtypes("number")]
     names = [
-        shorten(name) + ("" if stability is None else f" ({stability.frequency[name]:.0%} of resamples)")
+        shorten(name) + ("" if stability is None else f" ({stability.frequency[name]:.0%} of subsamples)")
         for name in selector.selected_
     ]
     return [

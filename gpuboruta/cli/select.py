@@ -49,5 +49,9 @@ def _record(selection: Selection, method: str) -> dict[str, object]:
         "identifiers": findings.identifiers,
         "near_duplicates": findings.duplicates,
         "notes": [*selection.notes, *getattr(selection.selector, "notes_", [])],
-        **({} if stability is None else {"stability": {"columns": frame_records(stability)}}),
+        **(
+            {}
+            if stability is None
+            else {"stability": {**stability.attrs, "columns": frame_records(stability)}}
+        ),
     }

@@ -8,7 +8,6 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from sklearn.base import clone
 
 import gpuboruta
 from gpuboruta.cli.inputs import check_destinations, check_report_name, find_columns, read_options, seed_of
@@ -86,7 +85,7 @@ def select_from_file(options: argparse.Namespace, listener: Listener) -> Selecti
     stability = None
     if options.stability:
         listener.stage(f"Repeating on {options.stability} subsamples")
-        repeated = clone(build_selector(options, seed, None)).set_params(task=selector.task_)
+        repeated = build_selector(options, seed, None).set_params(task=selector.task_)
         with warnings_as_notes(note):
             stability = gpuboruta.stability(repeated, X, y, n_resamples=options.stability, random_state=seed)
     findings = examine_columns(selector, X, y)

@@ -24,7 +24,7 @@ from gpuboruta.files.layout import HEAD_ROWS, drop_empty, find_header, title_not
 from gpuboruta.files.sheet import FileError, ReadOptions, Sheet, quoted, unique_names
 
 DELIMITERS = "\t;|,"  # a comma also occurs inside numbers, so it loses ties
-BLOCK_BYTES = 8 << 20
+BLOCK_BYTES = 2 << 20
 ROWS_PER_BLOCK = 1024  # at least; a very wide file would otherwise end up in millions of tiny arrays
 
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from gpuboruta.files.sheet import FileError
 
+PROBED_CELLS = 8
 _UNITS = r"^([-+]?)[$€£¥₹] ?| ?[$€£¥₹%]$"
 _GROUPED = {
     ".": r"^[-+]?[1-9]\d{0,2}([,' ’]\d{2,3})*[,' ’]\d{3}(\.\d*)?$",  # noqa: RUF001 (the Swiss separator)
@@ -39,10 +40,10 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 def cast_numbers(text: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array | None:
     """Integers or floats where every cell is a plain number, else None."""
     # Arrow is slow to fail and takes 0x1F for an integer, so the first cells choose the types to try.
-    first = text.slice(0, 64)
-    if not pc.all(pc.match_substring_regex(first, _PLAIN), min_count=0).as_py():
+    first = [cell for cell in text.slice(0, PROBED_CELLS).to_pylist() if cell is not None]
+    if not all(re.match(_PLAIN, cell) for cell in first):
         return None
-    whole = pc.all(pc.match_substring_regex(first, r"^-?\d{1,19}$"), min_count=0).as_py()
+    whole = all(cell.lstrip("-").isdecimal() for cell in first)
     for number_type in (pa.int64(), pa.float64()) if whole else (pa.float64(),):
         try:
             return text.cast(number_type)

@@ -23,6 +23,7 @@ _TOTAL = re.compile(
 )
 FEW_LEVELS = 20  # a column like 0, 1, 2, "3+" loses nothing as categories
 NEARLY_ALL = 0.9
+ROWS_WORTH_A_THREAD = 5000
 
 
 @dataclass
@@ -42,7 +43,8 @@ def read_values(sheet: Sheet, names: Sequence[str], options: ReadOptions | None 
     cells = sheet.cells.slice(rows.start, rows.stop - rows.start)
     reader = ColumnReader(sheet, options, first_row=rows.start + 1)
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        results = list(pool.map(lambda name: reader.read(name, cells[name]), names))
+        each = pool.map if cells.num_rows > ROWS_WORTH_A_THREAD else map
+        results = list(each(lambda name: reader.read(name, cells[name]), names))
     notes += [note for _, note in results if note]
     return Values(pa.table([column for column, _ in results], names=list(names)), rows, notes)
 
@@ -71,9 +73,6 @@ class ColumnReader:
         if name not in self.forced_text and not is_text(column):
             return self._typed(column), None
         column = column.cast(pa.string())
-        gaps = pc.is_in(column, self.missing)
-        if pc.any(gaps).as_py():
-            column = pc.if_else(gaps, pa.scalar(None, pa.string()), column)
         if name not in self.forced_text and (numbers := self._plain_numbers(column)) is not None:
             return numbers, None
 
@@ -99,16 +98,26 @@ class ColumnReader:
         return column
 
     def _plain_numbers(self, column: pa.ChunkedArray) -> pa.ChunkedArray | None:
+        """The quick path, for a column that holds nothing but bare numbers and the usual gaps."""
+        first = column[0].as_py()
+        if first and first[0].isalpha() and first not in MISSING:
+            return None
         if self.mark != "." and pc.any(pc.match_substring(column, ".")).as_py():
             return None
-        return cast_numbers(pc.replace_substring(column, ",", ".") if self.mark == "," else column)
+        numbers = None if self.options.na else cast_numbers(self._with_points(column))
+        return cast_numbers(self._with_points(self._without_gaps(column))) if numbers is None else numbers
+
+    def _without_gaps(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
+        return pc.if_else(pc.is_in(column, self.missing), pa.scalar(None, pa.string()), column)
+
+    def _with_points(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
+        return pc.replace_substring(column, ",", ".") if self.mark == "," else column
 
     def _tidy(self, levels: pa.Array) -> pa.Array:
         levels = levels.cast(pa.string())
         if not pc.all(pc.string_is_ascii(levels), min_count=0).as_py():
             levels = pa.array([unicodedata.normalize("NFKC", cell) for cell in levels.to_pylist()])
-        levels = pc.utf8_trim(pc.utf8_trim_whitespace(levels), "\0")
-        return pc.if_else(pc.is_in(levels, self.missing), None, levels)
+        return self._without_gaps(pc.utf8_trim(pc.utf8_trim_whitespace(levels), "\0"))
 
     def _interpret(self, name: str, levels: pa.Array, codes: pa.ChunkedArray) -> tuple[pa.Array, str | None]:
         if levels.null_count == len(levels):
@@ -117,7 +126,7 @@ class ColumnReader:
         numbers = self._numbers(name, without_unit(present))
         if numbers.null_count == len(numbers):
             dates = parse_dates(present, self.options.dates, name)
-            return (levels, _spelling_note(name, levels)) if dates is None else (dates, None)
+            return (levels, _text_note(name, levels)) if dates is None else (dates, None)
         is_word = pc.and_(pc.is_valid(present), pc.is_null(numbers))
         if not pc.any(is_word).as_py():
             return numbers, None
@@ -160,7 +169,11 @@ class ColumnReader:
         )
 
 
-def _spelling_note(name: str, levels: pa.Array) -> str | None:
+def _text_note(name: str, levels: pa.Array) -> str | None:
+    measured = pc.match_substring_regex(levels, r"^[<>~]? ?[-+]?\d[\d.,]* ?[\pL°/]{0,10}$")
+    if len(levels) > FEW_LEVELS and pc.mean(measured.cast(pa.int8())).as_py() >= NEARLY_ALL:
+        examples = quoted(levels.filter(measured)[:2].to_pylist())
+        return f"Column {name!r} holds numbers with differing units ({examples}), so it was read as text."
     if len(levels) > 1000:
         return None
     seen: dict[str, str] = {}

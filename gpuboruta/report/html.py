@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -88,6 +88,8 @@ def render_report(
         }
     else:
         pictures = {"main": _picture(selector.plot, max(3.5, 1.5 + 0.26 * min(len(selector.selected_), 40)))}
+    if stability is not None:
+        pictures["stability"] = _stability_picture(selector, stability)
     kinds = getattr(selector, "kinds_", None)
     return _template("report.html").render(
         version=__version__,
@@ -143,6 +145,16 @@ def _settings(selector: Any) -> dict[str, Any]:
     return settings
 
 
+def _stability_picture(selector: Any, stability: pd.DataFrame) -> str:
+    from gpuboruta.report.plots import MAX_NAMED_COLUMNS
+    from gpuboruta.trust.plot import plot_stability
+
+    if set(stability.index) != set(selector.columns_):
+        raise ValueError("stability was computed on other columns than the selector was fitted on.")
+    bars = min(MAX_NAMED_COLUMNS, int((stability["frequency"] > 0).sum()))
+    return _picture(partial(plot_stability, stability), 2 + 0.24 * bars)
+
+
 def _picture(draw: Callable[..., Any], height: float) -> str:
     """An SVG image as a data URL. Its labels stay text, so the browser supplies the fonts."""
     import matplotlib
@@ -165,7 +177,10 @@ def format_cell(value: Any) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(str, value))
     if isinstance(value, float | np.floating):
-        return "" if pd.isna(value) else f"{value:,.2f}" if abs(value) >= 1 or not value else f"{value:.3g}"
+        number = float(value)
+        if np.isnan(number):
+            return ""
+        return f"{number:.2g}" if 0 < abs(number) < 0.1 else f"{number:,.2f}"
     return "" if value is None else str(value)
 
 

@@ -19,6 +19,7 @@ COLOURS = {"confirmed": "#0072B2", "tentative": "#F0E442", "rejected": "#D55E00"
 LINE_COLOURS = {**COLOURS, "tentative": "#C9B700", "shadow": "#222222"}
 VERDICTS = ("confirmed", "tentative", "rejected")
 MAX_NAMED_COLUMNS = 40
+MAX_NAMED_REJECTED = 10  # where not every column can be named
 WIDTH_INCHES = 8.0
 
 
@@ -36,7 +37,7 @@ def plot_importances(selector: Any, ax: Axes | None = None, max_columns: int = M
     Past `max_columns`, the best-ranked columns are named and the others share one box per verdict.
     """
     boxes = _boxes(selector, max_columns)
-    ax = ax or new_axes(importances_height(selector, max_columns))
+    ax = ax or new_axes(_height(boxes))
     if not boxes:
         return _nothing_to_plot(ax)
     positions = np.arange(len(boxes))
@@ -63,7 +64,8 @@ def plot_importances(selector: Any, ax: Axes | None = None, max_columns: int = M
         if not low[at] <= value <= high[at]
     ]
     if outliers:
-        ax.scatter(*np.transpose(outliers), s=5, color="#555555", linewidths=0, zorder=2)
+        values, heights = np.transpose(outliers)
+        ax.scatter(values, heights, s=5, color="#555555", linewidths=0, zorder=2)
     bar = ax.axvline(
         float(np.median(selector.history_.thresholds)), linestyle="--", zorder=1, label="to beat", **edge
     )
@@ -129,7 +131,11 @@ def plot_history(selector: Any, ax: Axes | None = None) -> Axes:
 
 def importances_height(selector: Any, max_columns: int = MAX_NAMED_COLUMNS) -> float:
     """Inches that give every label of `plot_importances` room."""
-    return 1.2 + 0.24 * (min(len(selector.columns_), max_columns + 2) + 3)
+    return _height(_boxes(selector, max_columns))
+
+
+def _height(boxes: list[_Box]) -> float:
+    return 1.2 + 0.24 * len(boxes)
 
 
 def new_axes(height: float) -> Axes:
@@ -147,6 +153,8 @@ def _boxes(selector: Any, max_columns: int) -> list[_Box]:
     decisions = DECISIONS[history.verdicts]
     ranked = np.argsort(selector.ranking_)
     ranked = ranked[~np.isnan(medians[ranked])]  # a constant column never took part
+    if len(ranked) > max_columns:
+        max_columns = min(max_columns, int(np.sum(decisions != "rejected")) + MAX_NAMED_REJECTED)
     named, others = ranked[:max_columns], ranked[max_columns:]
 
     boxes = [

@@ -38,6 +38,15 @@ def test_the_reports_command_repeats_an_unseeded_run(gpuboruta, patients):
     assert "'id' looks like an ID" in first.err
 
 
+def test_stability_reaches_the_json_the_table_and_the_report(gpuboruta, patients):
+    options = ("select", patients, *QUICK, "--max-iter", 20, "--stability", 4)
+    stability = json.loads(gpuboruta(*options, "--json").out)["stability"]
+    assert {"column": "dose", "frequency": 1} in stability["columns"]
+    assert "With the target shuffled" in gpuboruta(*options, "--report", "report.html").out
+    page = Path("report.html").read_text(encoding="utf-8")
+    assert f"The chance level is <b>{stability['chance_level']:.1f}</b>" in page
+
+
 def test_tentative_columns(gpuboruta, patients):
     def result(*options):
         return json.loads(gpuboruta("select", patients, *QUICK, "--max-iter", 4, "--json", *options).out)
@@ -104,7 +113,7 @@ def test_impute_keeps_decimal_commas_and_the_totals_row(gpuboruta):
 def test_demo_finds_what_made_the_prices(gpuboruta, engine):
     ran = gpuboruta("demo", "--save", "houses.xlsx", "--engine", engine)
     assert set(re.findall(r"^(.*?)  +confirmed", ran.out, re.MULTILINE)) == {*CAUSES, *RELATED}
-    assert pd.read_excel("houses.xlsx", engine="openpyxl").shape == (600, 13)
+    assert pd.read_excel("houses.xlsx", engine="openpyxl").shape == (300, 13)
 
 
 def test_info_names_the_engine(gpuboruta):

@@ -150,6 +150,11 @@ def test_few_numbers_among_words_are_categories_and_it_is_said(read):
     assert "read as text" in read.notes
 
 
+def test_mixed_units_are_text_and_it_is_said(read):
+    assert read("weight,y\n" + "".join(f"{n} g,a\n{n} kg,b\n" for n in range(30)))["weight"][1] == "0 kg"
+    assert "differing units" in read.notes
+
+
 def test_none_is_an_answer_among_words_and_long_integers_stay_apart(read):
     table = read("pain,serial\nNone,9007199254740993\nMild,9007199254740992\n")
     assert table == {"pain": ["None", "Mild"], "serial": [9007199254740993, 9007199254740992]}
