@@ -1,0 +1,127 @@
+"""A dataset whose bytes are on the workers, in one share or several."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from gpuboruta.distributed import worker
+from gpuboruta.distributed.cluster import Cluster, Task
+from gpuboruta.distributed.frames import Outline, PartitionedTable
+from gpuboruta.distributed.shares import count_shares, deal, describe_shares
+from gpuboruta.forest.dataset import MAX_COLUMNS, Dataset, prepare
+from gpuboruta.forest.dependence import GROUPED, independent
+from gpuboruta.forest.settings import ForestSettings
+from gpuboruta.table import Array, Table, Target, to_host
+
+_PATIENCE = 3  # seconds, for a worker that may just have died
+
+
+@dataclass(frozen=True, kw_only=True)
+class RemoteDataset(Dataset):
+    """What the rounds and the result need to know of the data. Its own `bins` have no rows."""
+
+    varies_in_a_share: np.ndarray
+    digest: str
+
+    @cached_property
+    def varying(self) -> np.ndarray:
+        return self.varies_in_a_share
+
+
+def send_dataset(cluster: Cluster, dataset: Dataset, settings: ForestSettings) -> RemoteDataset:
+    """A table that was binned on this machine."""
+    n_shares = count_shares(dataset.n_rows, dataset.table.n_columns, cluster.memory, settings.n_estimators)
+    parts, notes = iter([dataset]), dataset.notes
+    if n_shares > 1:
+        groups = to_host(dataset.dependence.units) if dataset.dependence.kind == GROUPED else None
+        share_of_row = deal(to_host(dataset.target.values), groups, n_shares)
+        parts = (dataset.take(np.flatnonzero(share_of_row == share)) for share in range(n_shares))
+        notes = [*notes, describe_shares(dataset.n_rows, n_shares)]
+    shares = [worker.Share.of(part, settings) for part in parts]
+
+    def send(share: worker.Share, address: str) -> Any:
+        # A copy, since workers that are threads of this process must not share a forest.
+        return cluster.client.scatter([replace(share)], workers=[address], hash=False, timeout=_PATIENCE)[0]
+
+    cluster.placers = [partial(send, share) for share in shares]
+    return _described(dataset.table, dataset.target, [share.facts for share in shares], notes)
+
+
+def bin_in_place(
+    cluster: Cluster,
+    source: PartitionedTable,
+    settings: ForestSettings,
+    target: Target,
+    weights: Array | None,
+    groups: Array | None,
+    **safeguards: Any,
+) -> RemoteDataset:
+    """A Dask frame. `safeguards` are options of `prepare`."""
+    table = source.outline
+    if table.n_columns > MAX_COLUMNS:
+        raise ValueError(f"X has {table.n_columns:,} columns, past the limit of {MAX_COLUMNS:,}.")
+    target = replace(target, values=to_host(target.values))
+    weights, groups = (None if vector is None else to_host(vector) for vector in (weights, groups))
+    # The vectors alone, so that what is wrong with them shows before the table is read again.
+    whole = prepare(
+        Outline(table.n_rows, ["number"], None),
+        target,
+        weights=weights,
+        groups=groups,
+        bins=np.zeros((1, table.n_rows), np.uint8),
+        **{**safeguards, "merge_duplicates": False},
+    )
+    used = np.arange(table.n_rows) if whole.rows is None else whole.rows
+    n_shares = count_shares(len(used), table.n_columns, cluster.memory, settings.n_estimators)
+    share_of_row, notes = np.full(table.n_rows, -1, np.min_scalar_type(-n_shares)), []
+    share_of_row[used] = 0
+    if n_shares > 1:
+        share_of_row[used] = deal(whole.target.values, None if groups is None else groups[used], n_shares)
+        notes = [*whole.notes, describe_shares(len(used), n_shares)]
+        values = target.values.copy()
+        values[used] = whole.target.values  # ranked over all rows or not at all, so that shares agree
+        target, safeguards = replace(target, values=values), {**safeguards, "robust_target": False}
+
+    def recipe(rows: np.ndarray) -> Callable[..., Dataset]:
+        vectors = {"weights": weights, "groups": groups}
+        taken = {name: vector[rows] for name, vector in vectors.items() if vector is not None}
+        return partial(
+            prepare, Outline(len(rows), table.kinds, table.labels), target.take(rows), **taken, **safeguards
+        )
+
+    def assemble(recipe: Callable[..., Dataset], pieces: list[Any], address: str) -> Any:
+        return cluster.submit(address, worker.assemble, recipe, settings, pieces)
+
+    cluster.placers = [
+        partial(assemble, recipe(np.flatnonzero(share_of_row == share)), pieces)
+        for share, pieces in enumerate(source.binned(share_of_row, n_shares))
+    ]
+    tasks = [Task(share, addresses[0]) for share, addresses in enumerate(cluster.owners())]
+    found = cluster.run(worker.facts_of, tasks)
+    if n_shares == 1:
+        notes = found[0].notes
+    elif merged := sum(bool(one.notes) for one in found):
+        notes.append(f"repeated rows were merged into weights in {merged:,} of the shares")
+    return _described(table, target, found, notes)
+
+
+def _described(
+    table: Table, target: Target, facts: Sequence[worker.Facts], notes: list[str]
+) -> RemoteDataset:
+    digests = "".join(one.digest for one in facts)
+    digest = digests if len(facts) == 1 else hashlib.sha256(digests.encode()).hexdigest()
+    return RemoteDataset(
+        table,
+        rows=None,
+        bins=np.empty((table.n_columns, 0), np.uint8),
+        target=target,
+        weights=None,
+        dependence=independent(0, np),
+        notes=notes,
+        varies_in_a_share=np.any([one.varying for one in facts], axis=0),
+        digest=digest,
+    )

@@ -1,0 +1,132 @@
+"""A Dask frame, read three times: for its shape and vectors, for its summaries, and for its bytes."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dask import delayed
+
+from gpuboruta.distributed import header_of, is_partitioned
+from gpuboruta.distributed.cluster import Cluster
+from gpuboruta.distributed.summaries import Lookup, Summary, look_up, merge, summarise
+from gpuboruta.table import Array, Kind, Table, as_table
+from gpuboruta.table.arrays import library_of
+from gpuboruta.table.tables import Columns
+
+SUMMARY_SIZE = 2**17  # values of a column, over all partitions: a table of fewer rows is binned exactly
+_LEAST_SUMMARY_SIZE = 2048  # of one partition
+_VALUES_PER_MERGE = 2**22
+_HASHED_COLUMNS = 16  # enough to tell rows apart
+_OTHER_ROWS = (
+    "X gave other rows, or another order, when it was read again, so they would not match y. "
+    "A merge or a shuffle does that: call persist() on the frame before taking X and y from it."
+)
+
+
+class Outline(Table):
+    """The shape, names and kinds of a table whose values are elsewhere."""
+
+    def __init__(self, n_rows: int, kinds: list[Kind], labels: list[Any] | None, index: Any = None) -> None:
+        super().__init__(SimpleNamespace(shape=(n_rows, len(kinds))), labels, index)
+        self.kinds = kinds
+
+    def sort_keys(self, columns: Columns = slice(None)) -> Array:
+        raise TypeError("This table's values are on a Dask cluster.")
+
+
+class PartitionedTable:
+    """Only the index, a hash of each row and the vectors, such as the target, come to this machine."""
+
+    def __init__(self, cluster: Cluster, X: Any, vectors: Sequence[Any]) -> None:
+        labels = as_table(header_of(X)).labels
+        frame = X if labels is not None else X.rechunk({1: -1}).to_dask_dataframe()
+        # One graph, so that a shuffle that X and y both come from is run once, and their rows pair up.
+        lazy = [vector for vector in vectors if is_partitioned(vector)]
+        facts = frame.map_partitions(_facts, meta=pd.Series(dtype=object), enforce_metadata=False)
+        facts, *computed = cluster.client.compute([facts, *lazy], sync=True)
+        self.vectors = [computed.pop(0) if is_partitioned(vector) else vector for vector in vectors]
+        indexes, hashes, kinds = zip(*(fact.values() for fact in facts), strict=True)
+        self._cluster, self._hashes = cluster, np.concatenate(hashes)
+        index = None if labels is None else indexes[0].append(list(indexes[1:]))
+        self.outline = Outline(len(self._hashes), kinds[np.argmax(list(map(len, hashes)))], labels, index)
+        self._partitions = frame.to_delayed()  # Dask may cut these elsewhere than it did just now
+
+    def binned(self, share_of_row: np.ndarray, n_shares: int) -> list[list[Any]]:
+        """For each share, a future [columns][rows] piece per partition. Rows of share -1 are left out."""
+        cluster, n_rows, n_columns = self._cluster, int((share_of_row >= 0).sum()), self.outline.n_columns
+        in_summary = min(n_rows, max(SUMMARY_SIZE, _LEAST_SUMMARY_SIZE * len(self._partitions)))
+        n_blocks = max(len(cluster.threads), math.ceil(n_columns * in_summary / _VALUES_PER_MERGE))
+        blocks = np.array_split(np.arange(n_columns), min(n_columns, n_blocks))
+        used, lengths = self._partitions, [delayed(len)(partition) for partition in self._partitions]
+        if n_rows < len(share_of_row):
+            known = cluster.client.compute(lengths, sync=True)
+            used = [delayed(_rows_in_use)(*part) for part in self._with_shares(share_of_row, known)]
+        summaries = [delayed(_summarise, nout=len(blocks))(part, blocks, n_rows) for part in used]
+        merged = [delayed(_merge)(list(block), n_rows) for block in zip(*summaries, strict=True)]
+        # Finished before the next read starts, or Dask would keep every raw partition for it.
+        counted, *lookups = cluster.keep([delayed(list)(lengths), *merged])
+        parts = self._with_shares(share_of_row, counted.result())
+        pieces = [delayed(_bin, nout=n_shares)(*part, lookups, n_shares) for part in parts]
+        futures = cluster.keep([piece for of_partition in pieces for piece in of_partition])
+        return [futures[share::n_shares] for share in range(n_shares)]
+
+    def _with_shares(self, share_of_row: np.ndarray, lengths: list[int]) -> list[tuple[Any, np.ndarray]]:
+        """Each partition, checked to hold the rows that it did, with their shares."""
+        if sum(lengths) != len(share_of_row):
+            raise ValueError(_OTHER_ROWS)
+        hashes, shares = (np.split(rows, np.cumsum(lengths)[:-1]) for rows in (self._hashes, share_of_row))
+        return [
+            (delayed(_same_rows)(partition, _fingerprint(own_hashes)), own_shares)
+            for partition, own_hashes, own_shares in zip(self._partitions, hashes, shares, strict=True)
+        ]
+
+
+def _on_host(partition: Any) -> pd.DataFrame:
+    return partition.to_pandas() if library_of(partition) == "cudf" else partition
+
+
+def _facts(partition: Any) -> pd.Series:
+    rows = _on_host(partition)
+    return pd.Series([dict(index=rows.index, hashes=_hashes(rows), kinds=as_table(rows).kinds)], dtype=object)
+
+
+def _hashes(partition: pd.DataFrame) -> np.ndarray:
+    some = partition.iloc[:, :: -(-partition.shape[1] // _HASHED_COLUMNS)]
+    return pd.util.hash_pandas_object(some, index=False).to_numpy().astype(np.uint32)
+
+
+def _fingerprint(hashes: np.ndarray) -> str:
+    return hashlib.sha256(hashes.tobytes()).hexdigest()
+
+
+def _same_rows(partition: Any, fingerprint: str) -> pd.DataFrame:
+    partition = _on_host(partition)
+    if _fingerprint(_hashes(partition)) != fingerprint:
+        raise ValueError(_OTHER_ROWS)
+    return partition
+
+
+def _rows_in_use(partition: pd.DataFrame, share_of_row: np.ndarray) -> pd.DataFrame:
+    return partition.iloc[share_of_row >= 0]
+
+
+def _summarise(partition: Any, blocks: list[np.ndarray], n_rows: int) -> list[list[Summary]]:
+    partition = _on_host(partition)
+    size = max(_LEAST_SUMMARY_SIZE, math.ceil(SUMMARY_SIZE * len(partition) / n_rows))
+    return [[summarise(partition.iloc[:, column], size) for column in block] for block in blocks]
+
+
+def _merge(by_partition: list[list[Summary]], n_rows: int) -> list[Lookup]:
+    return [merge(summaries, n_rows) for summaries in zip(*by_partition, strict=True)]
+
+
+def _bin(
+    partition: pd.DataFrame, share_of_row: np.ndarray, by_block: list[list[Lookup]], n_shares: int
+) -> list[np.ndarray]:
+    lookups = [lookup for block in by_block for lookup in block]
+    bins = np.stack([look_up(partition.iloc[:, column], lookup) for column, lookup in enumerate(lookups)])
+    return [bins.compress(share_of_row == share, axis=1) for share in range(n_shares)]

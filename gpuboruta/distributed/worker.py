@@ -1,0 +1,102 @@
+"""What runs on a worker."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from distributed import get_worker
+from distributed.system import MEMORY_LIMIT
+
+from gpuboruta.boruta.run import _digest
+from gpuboruta.device import choose_device, thread_count
+from gpuboruta.engines.native import build_forest
+from gpuboruta.forest.base import Forest
+from gpuboruta.forest.data import ForestData, encode
+from gpuboruta.forest.dataset import Dataset
+from gpuboruta.forest.settings import ForestSettings
+
+
+class Hardware(NamedTuple):
+    engine: str
+    note: str
+    memory: int  # the most that it can hold, which unlike free memory is the same in every run
+
+
+class Facts(NamedTuple):
+    varying: np.ndarray
+    digest: str
+    notes: list[str]
+
+
+def probe(engine: str) -> Hardware:
+    device, memory = choose_device(engine), get_worker().memory_manager.memory_limit or MEMORY_LIMIT
+    if device.engine == "cuda":
+        memory = min(memory, device.xp.cuda.Device().mem_info[1])
+    return Hardware(device.engine, device.note, memory)
+
+
+@dataclass
+class Share:
+    """Rows that a worker holds for a whole run. Dask frees them, and the forest, with their future."""
+
+    data: ForestData  # on the host, where Dask can move and spill it
+    facts: Facts
+    forest: Forest | None = None
+
+    @classmethod
+    def of(cls, dataset: Dataset, settings: ForestSettings) -> "Share":
+        return cls(encode(dataset, settings).to(np), Facts(dataset.varying, _digest(dataset), dataset.notes))
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return Share, (self.data, self.facts)
+
+    def __sizeof__(self) -> int:
+        return self.data.bins.nbytes + 16 * self.data.n_rows
+
+
+def assemble(
+    prepare: Callable[..., Dataset], settings: ForestSettings, pieces: Sequence[np.ndarray]
+) -> Share:
+    return Share.of(prepare(bins=np.concatenate(pieces, axis=1)), settings)
+
+
+def facts_of(share: Share) -> Facts:
+    return share.facts
+
+
+@dataclass(frozen=True)
+class Job:
+    engine: str
+    settings: ForestSettings
+    sources: np.ndarray
+    keys: np.ndarray
+    keep_forest: bool  # false where a worker goes through several shares, and has room for one forest
+
+
+def grow(share: Share, job: Job, trees: range) -> tuple[np.ndarray, float]:
+    """The moments of these trees in each round, and the seconds they took."""
+    forest = share.forest or _forest(share.data, job)
+    share.forest = forest if job.keep_forest else None
+    started, (n_rounds, width) = time.perf_counter(), job.sources.shape
+    step = forest.rounds_per_call(width, n_rounds)
+    batches = [slice(first, first + step) for first in range(0, n_rounds, step)]
+    moments = [forest.moments(_own(job.sources[batch]), _own(job.keys[batch]), trees) for batch in batches]
+    return np.concatenate(moments), time.perf_counter() - started
+
+
+def _forest(data: ForestData, job: Job) -> Forest:
+    threads = min(get_worker().state.nthreads, thread_count(job.settings.n_jobs))
+    data = _owning(replace(data, dependence=_owning(data.dependence)))
+    return build_forest(data.to(choose_device(job.engine).xp), replace(job.settings, n_jobs=threads))
+
+
+def _owning(record: Any) -> Any:
+    arrays = {name: _own(value) for name, value in vars(record).items() if isinstance(value, np.ndarray)}
+    return replace(record, **arrays)
+
+
+def _own(array: np.ndarray) -> np.ndarray:
+    """An array off the wire may be read-only or unaligned, and Numba would compile again for that."""
+    return np.require(array, requirements=["C", "A", "W"])
