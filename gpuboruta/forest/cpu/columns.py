@@ -3,7 +3,7 @@
 from numba import int64
 
 from gpuboruta.forest.base import Growth
-from gpuboruta.forest.cpu.job import Space
+from gpuboruta.forest.cpu.job import Cells, Space
 from gpuboruta.forest.cpu.keyed import COLUMNS, TURN, below, mix
 from gpuboruta.forest.cpu.lanes import LANES, Pointer, inlined
 
@@ -38,7 +38,14 @@ def position_of(order: Order, draw: int, sources: Pointer, growth: Growth) -> in
 
 @inlined
 def next_candidates(
-    order: Order, draw: int, mapped: int, limit: int, sources: Pointer, growth: Growth, space: Space
+    order: Order,
+    draw: int,
+    mapped: int,
+    limit: int,
+    sources: Pointer,
+    cells: Cells,
+    growth: Growth,
+    space: Space,
 ) -> tuple[int, int, int]:
     """List up to LANES candidates: their codes, then their positions. Returns their count, and the new state.
 
@@ -51,7 +58,7 @@ def next_candidates(
         count += 1
         if growth.any_missing:
             listed[count], listed[LANES + count] = draw << 9 | 256, position
-            count += space.has_missing[int64(sources[position]) >> 1 if growth.prime else position]
+            count += cells.tops[position] == 255
         draw += 1
         mapped += order[0] - growth.prime * (mapped + order[0] >= growth.prime)
     return count, draw, mapped

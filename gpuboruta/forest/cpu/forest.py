@@ -16,6 +16,7 @@ from gpuboruta.forest.cpu.lanes import LANES
 from gpuboruta.forest.cpu.score import BATCH
 from gpuboruta.forest.cpu.shadows import fill_positions, transpose_rows
 from gpuboruta.forest.cpu.trees import add_moments, score_subsets
+from gpuboruta.forest.cpu.variance import HISTOGRAM_SLOTS
 from gpuboruta.forest.data import ForestData
 from gpuboruta.forest.settings import ForestSettings
 
@@ -42,6 +43,10 @@ class CpuForest(Forest):
     def _pool(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(self.threads)
 
+    @cached_property
+    def _tops(self) -> np.ndarray:
+        return self.data.bins.max(axis=1)
+
     def rounds_per_call(self, width: int, certain: int) -> int:
         return max(1, min(certain, _CELLS_PER_CALL * self.threads // (8 * width * self.data.n_rows)))
 
@@ -49,11 +54,12 @@ class CpuForest(Forest):
         (n_rounds, width), data = sources.shape, self.data
         growth = self.growth(width)
         by_column, by_row = self._tables(sources, keys)
+        tops = by_column.max(axis=2)
         strides = (data.n_rows, 1) if by_row is by_column else (1, width)
 
         def grow(at: int, span: tuple[int, int]) -> np.ndarray:
             sums, space = np.zeros((4, width), np.int64), self._borrow_space(width)
-            table = (by_column[at], by_row[at], strides, sources[at], int(keys.view(np.int64)[at]))
+            table = (by_column[at], by_row[at], strides, tops[at], sources[at], int(keys.view(np.int64)[at]))
             bag = (self.thresholds, data.dependence.units, data.order)
             add_moments(*table, *span, *bag, self.many, growth, space, sums)
             self.spaces.put(space)
@@ -96,7 +102,18 @@ class CpuForest(Forest):
         def score(first: int, last: int) -> None:
             space, data = self._borrow_space(1), self.data
             score_subsets(
-                data.bins, subsets, roles, first, last, data.order, self.many, growth, space, losses, weights
+                data.bins,
+                self._tops,
+                subsets,
+                roles,
+                first,
+                last,
+                data.order,
+                self.many,
+                growth,
+                space,
+                losses,
+                weights,
             )
             self.spaces.put(space)
 
@@ -139,15 +156,14 @@ class CpuForest(Forest):
             y=data.y,
             weights=data.weights,
             score_weights=data.score_weights,
-            has_missing=data.has_missing.astype(np.uint8),
             rows=np.empty(2 * n, np.int64),
             nodes=np.empty(2 * n, np.int64),
             out_of_bag=np.empty(n + BATCH, np.uint32),
             offsets=np.empty(n, np.int64),
             amounts=np.empty(n + class_rows, np.int64),
-            histogram=_aligned_zeros(257 * LANES, np.int64),
-            words=_aligned_zeros(512 * LANES + 2 * class_rows, np.int32),
-            candidates=np.tile(np.arange(LANES, dtype=np.int32), 3),  # codes, positions, lane numbers
+            histogram=_aligned_zeros(HISTOGRAM_SLOTS * LANES, np.int64),
+            words=_aligned_zeros(128 * LANES + 2 * class_rows, np.int32),
+            candidates=np.zeros(2 * LANES, np.int32),  # codes, then positions
             stack=np.empty(4 * BATCH, np.int64),
             sums=np.zeros(width, np.int64),
             class_totals=np.zeros(data.n_classes, np.int64),

@@ -155,7 +155,7 @@ def best_cut(
 ) -> int:
     best, draw, mapped, limit = 0, int64(0), order[1], growth.draws
     while draw < limit:
-        count, draw, mapped = next_candidates(order, draw, mapped, limit, sources, growth, space)
+        count, draw, mapped = next_candidates(order, draw, mapped, limit, sources, cells, growth, space)
         for lane in range(count):
             code, position = int64(space.candidates[lane]), space.candidates[LANES + lane]
             values, amounts = _sort_rows(

@@ -25,6 +25,7 @@ class Cells(NamedTuple):
     first: Pointer
     column_stride: int
     row_stride: int
+    tops: Pointer  # per position: its highest bin, which is 255 if it has missing values
 
 
 class Space(NamedTuple):
@@ -33,7 +34,6 @@ class Space(NamedTuple):
     y: Pointer
     weights: Pointer
     score_weights: Pointer
-    has_missing: Pointer  # per source column
     rows: Pointer  # two halves: a node reads one and fills the other for its children
     nodes: Pointer
     out_of_bag: Pointer

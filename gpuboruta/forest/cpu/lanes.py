@@ -1,6 +1,6 @@
 """Raw pointers and eight-lane vectors for Numba, as portable LLVM.
 
-The split search runs eight columns side by side, which the compiler does not find by itself.
+The split search tries eight cuts side by side, which the compiler does not find by itself.
 Pointers spare inner loops the reference counts and negative-index checks of arrays.
 """
 
@@ -66,6 +66,7 @@ _define(operator.mul, "mul", "fmul")
 _define(operator.truediv, None, "fdiv")
 _define(operator.and_, "and_")
 _define(operator.or_, "or_")
+_define(operator.lshift, "shl")
 _define(operator.rshift, "lshr")
 _define(operator.lt, "<")
 _define(operator.le, "<=")
@@ -133,6 +134,32 @@ def take_halves(typing: Any, address: Any) -> Any:
         return context.make_tuple(builder, result, halves)
 
     return result(address), code
+
+
+@intrinsic
+def running_sums(typing: Any, vector: Any) -> Any:
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        sums, zeros, zero = arguments[0], ir.Constant(INTS.llvm, None), LANES
+        # Within each half first: moves across the halves of a register are slow.
+        for earlier in (
+            [zero, 0, 1, 2, zero, 4, 5, 6],
+            [zero, zero, 0, 1, zero, zero, 4, 5],
+            [zero] * 4 + [3] * 4,
+        ):
+            sums = builder.add(sums, builder.shuffle_vector(sums, zeros, _indices(earlier)))
+        return sums
+
+    return INTS(INTS), code
+
+
+@intrinsic
+def splat_last(typing: Any, vector: Any) -> Any:
+    return INTS(INTS), lambda c, b, s, a: b.shuffle_vector(a[0], a[0], _indices([LANES - 1] * LANES))
+
+
+@intrinsic
+def lane_numbers(typing: Any) -> Any:
+    return INTS(), lambda c, b, s, a: _indices(range(LANES))
 
 
 @intrinsic

@@ -18,7 +18,6 @@ def _pointers(arrays: Space) -> Space:
         pointer(arrays.y),
         pointer(arrays.weights),
         pointer(arrays.score_weights),
-        pointer(arrays.has_missing),
         pointer(arrays.rows),
         pointer(arrays.nodes),
         pointer(arrays.out_of_bag),
@@ -39,8 +38,8 @@ def _pointers(arrays: Space) -> Space:
 
 
 @inlined
-def _cells(table: np.ndarray) -> Cells:
-    return Cells(pointer(table), table.strides[0], table.strides[1])
+def _cells(table: np.ndarray, tops: np.ndarray) -> Cells:
+    return Cells(pointer(table), table.strides[0], table.strides[1], pointer(tops))
 
 
 @inlined
@@ -58,6 +57,7 @@ def add_moments(
     by_column: np.ndarray,
     by_row: np.ndarray,
     row_strides: tuple[int, int],
+    tops: np.ndarray,
     sources: np.ndarray,
     round_key: int,
     first_tree: int,
@@ -71,7 +71,10 @@ def add_moments(
     moments: np.ndarray,
 ) -> None:
     space, n_rows, weighted = _pointers(arrays), len(units), len(arrays.weights) > 0
-    columns, rows = _cells(by_column), Cells(pointer(by_row), row_strides[0], row_strides[1])
+    columns, rows = (
+        _cells(by_column, tops),
+        Cells(pointer(by_row), row_strides[0], row_strides[1], pointer(tops)),
+    )
     for tree in range(first_tree, last_tree):
         key = mix(round_key, tree)
         bag_key, counts = mix(key, BAG), (int64(0), int64(0), int64(0))
@@ -107,6 +110,7 @@ def add_moments(
 @entry
 def score_subsets(
     bins: np.ndarray,
+    tops: np.ndarray,
     subsets: np.ndarray,
     roles: np.ndarray,
     first_tree: int,
@@ -118,7 +122,7 @@ def score_subsets(
     losses: np.ndarray,
     weights: np.ndarray,
 ) -> None:
-    space, cells, weighted = _pointers(arrays), _cells(bins), len(arrays.weights) > 0
+    space, cells, weighted = _pointers(arrays), _cells(bins, tops), len(arrays.weights) > 0
     n_folds, n_rows = roles.shape
     for tree in range(first_tree, last_tree):
         subset, fold, counts = tree // n_folds, tree % n_folds, (int64(0), int64(0), int64(0))

@@ -1,6 +1,6 @@
 """Regression and two classes: the cut that most lowers the target's variance. Twin of variance.cuh.
 
-Each lane holds one candidate column. A row's amount is its weight, and its weighted target scaled to
+A row's amount is its weight, and its weighted target scaled to
 the node's own range, so precision returns as soon as an outlier is split off.
 """
 
@@ -20,17 +20,22 @@ from gpuboruta.forest.cpu.lanes import (
     float_bits,
     floats,
     inlined,
+    lane_numbers,
     load,
+    running_sums,
     shifted,
     splat,
+    splat_last,
     store,
     take_halves,
     where,
 )
 
-DIRECT_ROWS = 36  # up to here, comparing all pairs of rows beats scanning 256 bins
+HISTOGRAM_SLOTS = 256 + LANES
+_ALWAYS_PAIRS, _MOST_PAIRS = 10, 64  # rows; between these, the cheaper search is chosen
+_GAIN_COST, _SCAN_COST = 8, 12  # of a vector of gains, and of bins, in comparisons of two rows
 _LIGHT_BITS = 10  # a node lighter than this many bits keeps weight and sum in one 32-bit word
-_COUNTS = DIRECT_ROWS * LANES  # where the rows-per-bin plane starts in space.words
+_COUNTS = _MOST_PAIRS * LANES  # where space.words is free of the pair search's values
 _NO_CODE = 2**31 - 1
 
 
@@ -82,16 +87,10 @@ def _within_leaf_limit(gain: Lanes, left_rows: Lanes, m: int, growth: Growth) ->
 
 
 @inlined
-def _better(gain: Lanes, code: Lanes, best: Lanes, best_code: Lanes) -> tuple[Lanes, Lanes]:
-    wins = (best < gain) | ((best == gain) & (code < best_code))
-    return where(wins, gain, best), where(wins, code, best_code)
-
-
-@inlined
 def _by_pairs(
     cells: Cells, m: int, count: int, weight: int, total: int, growth: Growth, space: Space
 ) -> tuple[Lanes, Lanes]:
-    """Each lane's best gain and its bin, with every row's value tried as the cut."""
+    """Each lane's best gain and its code, with a lane per candidate and every row's value tried as the cut."""
     values, amounts, nothing = space.words, space.amounts, splat(0)
     for lane in range(count):
         column = shifted(cells.first, space.candidates[LANES + lane] * cells.column_stride)
@@ -100,7 +99,7 @@ def _by_pairs(
             values[k * LANES + lane] = (column[space.offsets[k]] + turn) & 255
     weight_bits = bit_length(weight)
     packs = weight_bits + bit_length(total) <= 32
-    packed = shifted(values, _COUNTS + 257 * LANES)
+    packed = shifted(values, _COUNTS)
     for k in range(m):
         packed[k] = (amounts[k] >> 32) << weight_bits | (amounts[k] & LOW)
     best, best_bin = splat(float32(-1)), nothing
@@ -121,68 +120,92 @@ def _by_pairs(
             for k in range(m):
                 left_rows = left_rows + where(own < load(shifted(values, k * LANES)), nothing, splat(1))
             gain = _within_leaf_limit(gain, left_rows, m, growth)
-        best, best_bin = _better(gain, own, best, best_bin)
-    return best, best_bin
+        wins = (best < gain) | ((best == gain) & (own < best_bin))
+        best, best_bin = where(wins, gain, best), where(wins, own, best_bin)
+    return where(lane_numbers() < splat(count), best, splat(float32(-1))), load(space.candidates) | best_bin
 
 
 @inlined
 def _lane(cells: Cells, lane: int, space: Space) -> tuple[Pointer, Pointer]:
-    """A candidate's column, and its bins. A turned one starts a bin late, so its missing values land in 256."""
+    """A candidate's column, and its bins. A turned one starts a bin late, so missing values land in 256."""
     column = shifted(cells.first, space.candidates[LANES + lane] * cells.column_stride)
-    return column, shifted(space.histogram, lane + (space.candidates[lane] >> 8 & 1) * LANES)
+    return column, shifted(space.histogram, lane * HISTOGRAM_SLOTS + (space.candidates[lane] >> 8 & 1))
 
 
 @inlined
-def _by_histogram(
-    cells: Cells, m: int, count: int, weight: int, total: int, growth: Growth, space: Space
-) -> tuple[Lanes, Lanes]:
-    """Each lane's best gain and its bin. Leaves the histogram zero."""
-    offsets, amounts, histogram = space.offsets, space.amounts, space.histogram
-    lane = 0
+def _fill_histograms(cells: Cells, m: int, count: int, space: Space) -> None:
+    offsets, amounts, lane = space.offsets, space.amounts, 0
     while lane + 3 <= count:  # three at once: equal neighbours then do not wait on each other's stores
         (a, a_bins), (b, b_bins) = _lane(cells, lane, space), _lane(cells, lane + 1, space)
         c, c_bins = _lane(cells, lane + 2, space)
         for k in range(m):
             offset, amount = offsets[k], amounts[k]
-            a_bins[a[offset] * LANES] += amount
-            b_bins[b[offset] * LANES] += amount
-            c_bins[c[offset] * LANES] += amount
+            a_bins[a[offset]] += amount
+            b_bins[b[offset]] += amount
+            c_bins[c[offset]] += amount
         lane += 3
     if lane + 2 == count:
         (a, a_bins), (b, b_bins) = _lane(cells, lane, space), _lane(cells, lane + 1, space)
         for k in range(m):
             offset, amount = offsets[k], amounts[k]
-            a_bins[a[offset] * LANES] += amount
-            b_bins[b[offset] * LANES] += amount
+            a_bins[a[offset]] += amount
+            b_bins[b[offset]] += amount
     elif lane < count:
         a, a_bins = _lane(cells, lane, space)
         for k in range(m):
-            a_bins[a[offsets[k]] * LANES] += amounts[k]
-    if growth.any_missing:
-        for lane in range(count):
-            histogram[lane] += histogram[256 * LANES + lane]
-            histogram[256 * LANES + lane] = 0
-    counts, nothing = shifted(space.words, _COUNTS), splat(0)
-    if growth.min_leaf_rows > 1:
-        for at in range(256 * LANES):
-            counts[at] = 0
-        for lane in range(count):
-            a, turn = _lane(cells, lane, space)[0], space.candidates[lane] >> 8 & 1
-            for k in range(m):
-                counts[((a[offsets[k]] + turn) & 255) * LANES + lane] += 1
+            a_bins[a[offsets[k]]] += amounts[k]
 
-    best, best_bin, cut = splat(float32(-1)), nothing, nothing
-    left_weight, left_sum, left_rows = nothing, nothing, nothing
-    for at in range(0, 256 * LANES, LANES):
-        bin_weight, bin_sum = take_halves(shifted(histogram, at))
-        left_weight, left_sum = left_weight + bin_weight, left_sum + bin_sum
-        gain = _gain(left_weight, left_sum, splat(weight), splat(total))
+
+@inlined
+def _by_histograms(
+    cells: Cells, m: int, count: int, weight: int, total: int, growth: Growth, space: Space
+) -> tuple[Lanes, Lanes]:
+    """Each lane's best gain and its code, with a lane for every eighth bin. Leaves the histograms zero."""
+    _fill_histograms(cells, m, count, space)
+    counts, nothing, weight_bits = shifted(space.words, _COUNTS), splat(0), bit_length(weight)
+    packs = weight_bits + bit_length(total) <= 32
+    best, best_code = splat(float32(-1)), nothing
+    for lane in range(count):
+        bins, top = (
+            shifted(space.histogram, lane * HISTOGRAM_SLOTS),
+            cells.tops[space.candidates[LANES + lane]],
+        )
+        if top == 255:
+            bins[0], bins[256] = bins[0] + bins[256], 0
         if growth.min_leaf_rows > 1:
-            left_rows = left_rows + load(shifted(counts, at))
-            gain = _within_leaf_limit(gain, left_rows, m, growth)
-        wins = best < gain
-        best, best_bin, cut = where(wins, gain, best), where(wins, cut, best_bin), cut + splat(1)
-    return best, best_bin
+            column, turn = _lane(cells, lane, space)[0], space.candidates[lane] >> 8 & 1
+            for value in range(256):
+                counts[value] = 0
+            for k in range(m):
+                counts[(column[space.offsets[k]] + turn) & 255] += 1
+        code = splat(space.candidates[lane]) + lane_numbers()
+        before, sum_before, rows_before = nothing, nothing, nothing
+        for first in range(0, top + 1, LANES):
+            weights, sums = take_halves(shifted(bins, first))
+            if packs:
+                both = running_sums(sums << splat(weight_bits) | weights)
+                both, before = before + both, before + splat_last(both)
+                weights, sums = both & splat((1 << weight_bits) - 1), both >> splat(weight_bits)
+            else:
+                weights, sums = before + running_sums(weights), sum_before + running_sums(sums)
+                before, sum_before = splat_last(weights), splat_last(sums)
+            gain = _gain(weights, sums, splat(weight), splat(total))
+            if growth.min_leaf_rows > 1:
+                rows = rows_before + running_sums(load(shifted(counts, first)))
+                gain, rows_before = _within_leaf_limit(gain, rows, m, growth), splat_last(rows)
+            wins = best < gain
+            best, best_code, code = where(wins, gain, best), where(wins, code, best_code), code + splat(LANES)
+    return best, best_code
+
+
+@inlined
+def _pairs_are_cheaper(cells: Cells, m: int, count: int, space: Space) -> bool:
+    if m <= _ALWAYS_PAIRS or m > _MOST_PAIRS:
+        return m <= _ALWAYS_PAIRS
+    scans = 0
+    for lane in range(count):
+        scans += cells.tops[space.candidates[LANES + lane]] // LANES + 2
+    return m * (m + _GAIN_COST) < scans * _SCAN_COST
 
 
 @inlined
@@ -201,16 +224,15 @@ def best_cut(
     unbeatable = splat(float32(np.inf))
     if spread == 1 and bit_length(weight) <= _LIGHT_BITS:
         unbeatable = _gain(splat(total), splat(total), splat(weight), splat(total))
-    best, best_code, lanes = splat(float32(-1)), splat(_NO_CODE), load(shifted(space.candidates, 2 * LANES))
+    best, best_code = splat(float32(-1)), splat(_NO_CODE)
     draw, mapped, limit = int64(0), order[1], growth.draws
     while draw < limit and not any_lane(unbeatable <= best):
-        count, draw, mapped = next_candidates(order, draw, mapped, limit, sources, growth, space)
-        if m <= DIRECT_ROWS:
-            gain, cut = _by_pairs(cells, m, count, weight, total, growth, space)
+        count, draw, mapped = next_candidates(order, draw, mapped, limit, sources, cells, growth, space)
+        if _pairs_are_cheaper(cells, m, count, space):
+            gain, code = _by_pairs(cells, m, count, weight, total, growth, space)
         else:
-            gain, cut = _by_histogram(cells, m, count, weight, total, growth, space)
-        wins = (lanes < splat(count)) & (best < gain)
-        best, best_code = where(wins, gain, best), where(wins, load(space.candidates) | cut, best_code)
+            gain, code = _by_histograms(cells, m, count, weight, total, growth, space)
+        best, best_code = where(best < gain, gain, best), where(best < gain, code, best_code)
         if draw == limit and not any_lane(splat(float32(0)) <= best):
             limit = min(limit + growth.draws, growth.most_draws)
     store(space.words, best)
