@@ -18,6 +18,7 @@ def say(message: str) -> None:
 def in_command_words(message: str) -> str:
     """A message of the Python API, with options where it names parameters."""
     message = _PARAMETER.sub(lambda found: f"--{found[1].replace('strategy', 'method')} {found[2]}", message)
+    message = message.replace(" or 'auto'", " or auto").replace("X has ", "The table has ")
     message = re.sub(r"^y holds", "The target holds", message.replace("target y ", "target "))
     return " ".join(message.replace("If y is", "If it is").replace("but y holds", "but it holds").split())
 

@@ -13,6 +13,7 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -163,28 +164,29 @@ def _read_body(
         ragged.append(row)
         return "error"
 
-    names = [str(position) for position in range(width)]
-    plain = path.suffix.lower() not in DECOMPRESSORS
-    try:
-        with pa.OSFile(str(path)) if plain else _open(path) as stream:
-            table = arrow_csv.read_csv(
+    def parse(codec: str, handler: Callable[[Any], str] | None) -> pa.Table:
+        names = [str(position) for position in range(width)]
+        with _open(path) if path.suffix.lower() in DECOMPRESSORS else pa.OSFile(str(path)) as stream:
+            return arrow_csv.read_csv(
                 stream,
-                arrow_csv.ReadOptions(
-                    column_names=names,
-                    skip_rows=skip,
-                    block_size=block,
-                    encoding="utf8" if encoding in ("utf-8", "utf-8-sig") else encoding,
-                ),
+                arrow_csv.ReadOptions(column_names=names, skip_rows=skip, block_size=block, encoding=codec),
                 arrow_csv.ParseOptions(
-                    delimiter=delimiter, newlines_in_values=True, invalid_row_handler=on_ragged_row
+                    delimiter=delimiter, newlines_in_values=True, invalid_row_handler=handler
                 ),
                 arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
             )
+
+    if encoding in ("utf-8", "utf-8-sig"):
+        with suppress(pa.ArrowInvalid):
+            return parse("utf8", None)
+        encoding = (
+            "utf-8-sig"  # decoded by Python, so that a bad byte is an error before the handler meets it
+        )
+    try:
+        table = parse(encoding, on_ragged_row)
     except pa.ArrowInvalid as error:
         if ragged:
             raise _ragged_row(ragged[0].text, ragged[0].actual_columns, width) from error
-        if "invalid UTF8" in str(error):
-            raise UnicodeError from error
         raise
     if remarks:
         notes.append(f"Skipped lines of text that are not rows of the table: {quoted(sorted(remarks), 3)}.")

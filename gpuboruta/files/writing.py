@@ -75,7 +75,7 @@ def write_sheet(sheet: Sheet, names: Sequence[str], path: Path, options: ReadOpt
 def _write_delimited(sheet: Sheet, stream: Any, delimiter: str) -> None:
     # Arrow's own writer quotes every string, which here would be every number too.
     def encode(columns: Sequence[pa.Array]) -> pa.Buffer:
-        cells = [_quote(column.cast(pa.string()).fill_null(""), delimiter) for column in columns]
+        cells = [_quote(_as_text(column).fill_null(""), delimiter) for column in columns]
         if len(cells) == 1:
             cells = [pc.if_else(pc.equal(cells[0], ""), '""', cells[0])]  # or it would be a blank line
         cells[-1] = pc.binary_join_element_wise(cells[-1], "", sheet.newline)
@@ -90,6 +90,14 @@ def _write_delimited(sheet: Sheet, stream: Any, delimiter: str) -> None:
         for start in range(0, len(batches), 4 * threads):
             for encoded in pool.map(encode, batches[start : start + 4 * threads]):
                 stream.write(encoded)
+
+
+def _as_text(column: pa.Array) -> pa.Array:
+    if pa.types.is_duration(column.type) or pa.types.is_nested(
+        column.type
+    ):  # Arrow drops the unit, or refuses
+        return pa.array([None if cell is None else str(cell) for cell in column.to_pylist()], pa.string())
+    return column.cast(pa.string())
 
 
 def _text_bytes(text: pa.Array) -> pa.Buffer:

@@ -128,6 +128,7 @@ def test_a_doubt_names_the_option_that_settles_it(read, content, message, option
     ("content", "message"),
     [
         ("", "empty"),
+        pytest.param(f"x,y\n{MANY * 9}© us\n".encode("cp1252"), "--encoding", id="late footnote"),
         ("a,b\n", "no rows"),
         (CLEAN + "Ed,1\n", "has 2 cells"),
         (CLEAN + "Ed,1,2,3\n", "has 4 cells"),

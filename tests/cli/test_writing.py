@@ -75,6 +75,12 @@ def test_parquet_types_only_what_it_can_hold_exactly(sheet, tmp_path):
     }
 
 
+def test_durations_keep_their_unit_in_text(tmp_path):
+    table = pa.table({"wait": [datetime.timedelta(seconds=90)], "tags": [[1, 2]]})
+    write_sheet(Sheet(table, table.column_names), table.column_names, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == 'wait,tags\n0:01:30,"[1, 2]"\n'
+
+
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     (tmp_path / "out.xlsx").write_text("old")
     with pytest.raises(FileError, match="too long"):
