@@ -1,9 +1,13 @@
 """A table as the rows of the normal model, and completed copies of it."""
 
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from itertools import accumulate, pairwise
 from types import ModuleType
+from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from gpuboruta.device import require_memory
 from gpuboruta.impute.columns import Column
@@ -14,6 +18,8 @@ from gpuboruta.impute.writing import Changes
 from gpuboruta.table import Array, move, to_host
 
 MAX_WIDTH = 5000
+_FEWEST_PRODUCTS_FOR_THREADS = 10**9
+_thread_pools = cache(ThreadpoolController)  # finding the libraries is slow
 
 
 def check_size(n_rows: int, width: int, n_models: int, xp: ModuleType) -> None:
@@ -51,6 +57,11 @@ class Design:
     @property
     def has_gaps(self) -> bool:
         return any(len(rows) for rows in self.gap_rows)
+
+    def suitable_threads(self) -> AbstractContextManager[Any]:
+        """One BLAS thread for small matrices: more gain nothing, and on a busy machine lose tenfold."""
+        is_small = (self.rows.n_rows + self.rows.width) * self.rows.width**2 < _FEWEST_PRODUCTS_FOR_THREADS
+        return _thread_pools().limit(limits=1, user_api="blas") if is_small else nullcontext()
 
     def fingerprint(self) -> int:
         """A checksum of the gaps and of some rows around them, coarse enough to agree between devices."""

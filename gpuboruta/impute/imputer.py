@@ -115,7 +115,8 @@ class MultipleImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
         def draw(number: int) -> Any:
             random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[number]))
-            changes = design.draw(precisions[number % len(precisions)], random) if design.has_gaps else {}
+            with design.suitable_threads():
+                changes = design.draw(precisions[number % len(precisions)], random) if design.has_gaps else {}
             return with_changes(X, table, changes)
 
         return draw
@@ -127,11 +128,14 @@ class MultipleImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             raise ValueError("X has 0 sample(s), so there is nothing to learn from.")
         device = self._device(table)
         design, passed_through = self._design(table, device)
-        ridge = automatic_ridge(design.rows) if isinstance(self.ridge, str) else float(self.ridge)
-        fits = []
-        for random in np.random.default_rng(seed).spawn(self.m):
-            weights = np.bincount(random.integers(table.n_rows, size=table.n_rows), minlength=table.n_rows)
-            fits.append(fit_normal(design.rows, weights, ridge, self.max_iter, self.tol))
+        with design.suitable_threads():
+            ridge = automatic_ridge(design.rows) if isinstance(self.ridge, str) else float(self.ridge)
+            fits = []
+            for random in np.random.default_rng(seed).spawn(self.m):
+                weights = np.bincount(
+                    random.integers(table.n_rows, size=table.n_rows), minlength=table.n_rows
+                )
+                fits.append(fit_normal(design.rows, weights, ridge, self.max_iter, self.tol))
 
         remember_columns(self, table)
         self.modelled_, self.passed_through_ = design.columns, passed_through
