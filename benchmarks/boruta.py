@@ -16,15 +16,19 @@ def ours(X, y, **parameters) -> str:
     return f"{len(selector.confirmed_)} confirmed, {len(selector.tentative_)} tentative, {selector.n_iter_} rounds"
 
 
-def fru(X, y, regression: bool) -> str:
+def fru_decisions(X, y, regression: bool, seed: int = 1) -> np.ndarray:
     from boruta_fru import Boruta as Fru
 
     frame = pd.DataFrame(X).rename(columns=str).reset_index(drop=True)
     frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
     target = pa.array(y) if regression else pa.array(y.astype(str)).dictionary_encode()
-    model = Fru(seed=1, threads=thread_count(-1))
+    model = Fru(seed=seed, threads=thread_count(-1))
     model.fit(pa.table(frame), pa.chunked_array([target]))
-    decisions = str(np.asarray(model.final_decision()).tolist())
+    return model.final_decision()
+
+
+def fru(X, y, regression: bool) -> str:
+    decisions = fru_decisions(X, y, regression).tolist()
     return f"{decisions.count('Confirmed')} confirmed, {decisions.count('Tentative')} tentative"
 
 

@@ -182,6 +182,10 @@ def _from_arrow(X: Any) -> Table:
     if library_of(X) == "polars" and len(dtypes := set(X.dtypes)) == 1 and dtypes.pop().is_float():
         return ArrayTable(X.to_numpy(), X.columns)  # a wide frame is far quicker this way
     arrow = X.to_arrow() if library_of(X) == "polars" else pa.table(X)
+    for at, field in enumerate(arrow.schema):  # PyArrow 17 gives pandas no unsigned codes, as Polars has
+        if pa.types.is_dictionary(field.type):
+            signed = pa.dictionary(pa.int32(), field.type.value_type, field.type.ordered)
+            arrow = arrow.set_column(at, field.name, arrow.column(at).cast(signed))
     # Arrow-backed columns keep large integers, decimals and old dates exact.
     frame = arrow.to_pandas(
         ignore_metadata=True,

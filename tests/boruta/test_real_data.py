@@ -8,7 +8,7 @@ import pytest
 from benchmarks.datasets import load
 from gpuboruta import Boruta
 
-pytestmark = pytest.mark.usefixtures("data_dir")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("data_dir")]
 
 
 def fit(name, engine, **parameters):

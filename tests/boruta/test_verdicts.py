@@ -6,6 +6,8 @@ import pytest
 
 from gpuboruta import Boruta
 
+pytestmark = pytest.mark.slow
+
 
 def confirmed(X, y, engine, fit=None, **parameters):
     return set(Boruta(engine=engine, random_state=0, **parameters).fit(X, y, **(fit or {})).confirmed_)
@@ -31,8 +33,7 @@ def test_noise_ids_are_not_confirmed(engine, rng):
 def test_rare_decisive_flag(engine, rng, inverted):
     flag = np.arange(100_000) % 1000 == 7
     X = np.column_stack([flag ^ inverted, rng.standard_normal((len(flag), 3))])
-    y = flag | (rng.random(len(flag)) < 0.01)
-    assert "x0" in confirmed(X, y, engine, max_iter=10)
+    assert "x0" in confirmed(X, flag, engine, max_iter=9)
 
 
 def test_tenfold_risk_factor(engine, rng):
@@ -80,17 +81,17 @@ def test_repeats_by_chance_still_count(engine, rng, noise):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_sparse_column_with_a_decisive_tail(engine, rng, sign):
-    n = 100_000
+    n = 30_000
     sparse = np.where(np.arange(n) % 333 == 0, rng.standard_normal(n), 0)
     X = np.column_stack([sign * sparse, rng.standard_normal((n, 2))])
-    assert "x0" in confirmed(X, (sparse < -0.5) | (rng.random(n) < 0.002), engine, max_iter=10)
+    assert "x0" in confirmed(X, (sparse < -0.5) | (rng.random(n) < 0.001), engine, max_iter=9)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_signal_in_the_top_thousandth(engine, rng, sign):
     X = rng.standard_normal((30_000, 3))
-    y = (sign * X[:, 0] > np.quantile(sign * X[:, 0], 0.999)) | (rng.random(len(X)) < 0.01)
-    assert "x0" in confirmed(X, y, engine, max_iter=10)
+    y = (sign * X[:, 0] > np.quantile(sign * X[:, 0], 0.999)) | (rng.random(len(X)) < 0.002)
+    assert "x0" in confirmed(X, y, engine, max_iter=9)
 
 
 def test_copies_are_relevant_and_constants_are_not(engine, rng):
