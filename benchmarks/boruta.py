@@ -13,7 +13,7 @@ from gpuboruta.table import as_table, read_target
 
 def ours(X, y, **parameters) -> str:
     selector = Boruta(random_state=1, **parameters).fit(X, y)
-    return f"{len(selector.confirmed_)} confirmed, {len(selector.tentative_)} tentative, {selector.n_iter_} rounds"
+    return f"{len(selector.confirmed_)} confirmed, {len(selector.tentative_)} open, {selector.n_iter_} rounds"
 
 
 def fru_decisions(X, y, regression: bool, seed: int = 1) -> np.ndarray:

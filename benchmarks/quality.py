@@ -111,6 +111,4 @@ def main(quick: bool) -> None:
         print(f"| {design} |", " | ".join(cells), "|", flush=True)
     for name, (select, count) in list(methods.items())[:2] if datasets.available() else ():
         counts = [int(select(*datasets.load("colon"), FIRST_SEED + seed).sum()) for seed in range(count)]
-        print(
-            f"colon, {name}: {np.mean(counts):.1f} confirmed, sd {np.std(counts):.1f}, {min(counts)} to {max(counts)}"
-        )
+        print(f"colon, {name}: {np.mean(counts):.1f} confirmed, sd {np.std(counts):.1f}")

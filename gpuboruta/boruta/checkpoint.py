@@ -62,7 +62,7 @@ def load(path: PathLike) -> Run:
             f"{os.fspath(path)!r} is not a whole gpuboruta checkpoint. Name another file."
         ) from error
     raise ValueError(
-        f"{os.fspath(path)!r} is a checkpoint of version {header['version']}: upgrade gpuboruta to read it."
+        f"{os.fspath(path)!r} has format version {header['version']}: upgrade gpuboruta to read it."
     )
 
 

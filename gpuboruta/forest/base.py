@@ -1,4 +1,4 @@
-"""What the two forests share. Boruta needs importances and no model, so a tree is grown, scored and dropped."""
+"""What the two forests share. Boruta needs no model, so a tree is grown, scored and dropped."""
 
 import math
 from abc import ABC, abstractmethod

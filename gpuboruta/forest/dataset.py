@@ -124,7 +124,7 @@ def check_size(table: Table, xp: ModuleType) -> None:
         raise ValueError(f"X has {n_rows} sample(s), but at least {MIN_ROWS} rows are needed.")
     if n_rows > MAX_ROWS or n_columns > MAX_COLUMNS:
         raise ValueError(
-            f"X is {n_rows:,} x {n_columns:,}, past the limit of {MAX_ROWS:,} rows or {MAX_COLUMNS:,} columns."
+            f"X is {n_rows:,} x {n_columns:,}, but the limits are {MAX_ROWS:,} x {MAX_COLUMNS:,}."
         )
     require_memory(
         3 * n_rows * n_columns + 128 * n_rows,  # bins, one round's table, one tree

@@ -199,9 +199,9 @@ def test_engine_choice_without_cupy(table, monkeypatch):
     monkeypatch.setattr(device, "_driver_cuda_version", lambda: 12)
     monkeypatch.setattr(device, "find_spec", lambda name: None)
     monkeypatch.setattr(device, "probe_gpu", device.probe_gpu.__wrapped__)
-    with pytest.warns(UserWarning, match="pip install .cupy-cuda12x"):
+    with pytest.warns(UserWarning, match=r"pip install .cupy-cuda12x"):
         assert quick(engine="auto", max_iter=1).fit(*table).engine_ == "cpu"
-    with pytest.raises(RuntimeError, match="pip install .cupy-cuda12x"):
+    with pytest.raises(RuntimeError, match=r"pip install .cupy-cuda12x"):
         quick(engine="cuda").fit(*table)
 
 

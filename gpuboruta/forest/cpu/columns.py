@@ -12,7 +12,7 @@ Order = tuple[int, int, int]
 
 @inlined
 def column_order(key: int, growth: Growth) -> Order:
-    """An affine map modulo a prime: any two columns meet equally often, at the cost of one addition a draw."""
+    """An affine map modulo a prime: any two columns meet equally often, for one addition a draw."""
     bits = mix(key, COLUMNS)
     return (
         1 + below(bits, growth.prime - 1),

@@ -1,7 +1,7 @@
 """Shares a round's trees out among threads."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cached_property
 from itertools import pairwise, product
 from queue import Empty, SimpleQueue
@@ -126,7 +126,7 @@ class CpuForest(Forest):
 
     def _run(self, function: Callable, tasks: Iterable[tuple]) -> list:
         """Always off the main thread, which stays free to take Ctrl-C and to tell the trees to stop."""
-        futures = []
+        futures: list[Future] = []
         try:
             futures.extend(self._pool.submit(function, *task) for task in tasks)
             # Short waits, since a signal does not end a long one on Windows, or once Polars is loaded.
@@ -177,5 +177,5 @@ class CpuForest(Forest):
 
 def _aligned_zeros(count: int, dtype: type) -> np.ndarray:
     """Starting on a cache line, so that no vector straddles two."""
-    spare = np.zeros(count + 16, dtype)
+    spare: np.ndarray = np.zeros(count + 16, dtype)
     return spare[-spare.ctypes.data % 64 // spare.itemsize :][:count]

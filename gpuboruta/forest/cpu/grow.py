@@ -19,7 +19,7 @@ CACHED_BYTES = 2**19  # once a node's rows are this small, read them row by row:
 def _partition(
     column: Pointer, code: int, rows: Pointer, out: Pointer, m: int, space: Space
 ) -> tuple[int, int]:
-    """Left rows fill from the front and right ones from the back. Returns how many went left, and the threshold."""
+    """Left rows fill from the front, right ones from the back. Returns the left count and the threshold."""
     turn, cut, left, right, lowest = code >> 8 & 1, code & 255, 0, m - 1, 255
     for k in range(m):
         value = (column[space.offsets[k]] + turn) & 255
@@ -42,7 +42,7 @@ def grow_tree(
     growth: Growth,
     space: Space,
 ) -> int:
-    """Fills space.nodes from the rows drawn. By impurity, adds each fall to space.sums and returns their total."""
+    """Fills space.nodes. By impurity, adds each fall to space.sums and returns their total."""
     stack, nodes, waiting, n_nodes, impurity = space.stack, space.nodes, 0, 1, 0
     begin, m, node, depth = 0, n_drawn, 0, 0
     while not space.stop[0]:

@@ -38,7 +38,7 @@ def held_out_loss(cells: Cells, n_held: int, many: bool | None, growth: Growth, 
 def _walk_rows(cells: Cells, count: int, own: Pointer, donors: Pointer, leaves: Pointer, space: Space) -> int:
     """Walk each row to its leaf, and list a detour wherever a column's donor value first parts from it.
 
-    A detour is two words: node << 32 | its own index, and position << 16 | donor value << 8 | row in the batch.
+    A detour is two words: node << 32 | its own index, and position << 16 | donor value << 8 | batch row.
     """
     live, n_detours = shifted(leaves, BATCH), 0
     for k in range(count):

@@ -90,7 +90,7 @@ def _within_leaf_limit(gain: Lanes, left_rows: Lanes, m: int, growth: Growth) ->
 def _by_pairs(
     cells: Cells, m: int, count: int, weight: int, total: int, growth: Growth, space: Space
 ) -> tuple[Lanes, Lanes]:
-    """Each lane's best gain and its code, with a lane per candidate and every row's value tried as the cut."""
+    """Each lane's best gain and its code, with a lane per candidate and each row's value as a cut."""
     values, amounts, nothing = space.words, space.amounts, splat(0)
     for lane in range(count):
         column = shifted(cells.first, space.candidates[LANES + lane] * cells.column_stride)

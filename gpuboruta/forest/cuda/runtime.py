@@ -71,7 +71,7 @@ class Runtime:
         )
 
     def struct(self, **fields: Any) -> np.ndarray:
-        """A C struct, in the order given: arrays become pointers (null if empty), int u32, and float double."""
+        """A C struct in this order: arrays become pointers (null if empty), int u32, and float double."""
         values = {name: self._scalar(value) for name, value in fields.items()}
         layout = np.dtype([(name, value.dtype) for name, value in values.items()], align=True)
         return np.array([tuple(values.values())], layout)
