@@ -61,18 +61,14 @@ def load(path: PathLike) -> Run:
         raise ValueError(
             f"{os.fspath(path)!r} is not a whole gpuboruta checkpoint. Name another file."
         ) from error
-    raise ValueError(
-        f"{os.fspath(path)!r} has format version {header['version']}: upgrade gpuboruta to read it."
-    )
+    raise ValueError(f"{os.fspath(path)!r} has format {header['version']}: upgrade gpuboruta to read it.")
 
 
 def _history(stored: np.lib.npyio.NpzFile) -> History:
     ends = np.cumsum(stored["counts"])
     columns, importances = (np.split(stored[name], ends)[:-1] for name in ("columns", "importances"))
-    rounds = [
-        RoundRecord(*own, *shadows)
-        for *own, shadows in zip(columns, importances, stored["shadows"], strict=True)
-    ]
+    parts = zip(columns, importances, stored["shadows"], strict=True)
+    rounds = [RoundRecord(active, scores, *shadows) for active, scores, shadows in parts]
     return History(stored["verdicts"], stored["hits"], rounds)
 
 

@@ -201,7 +201,7 @@ def _as_array(X: Any) -> Array:
     if library_of(X) == "cudf" or hasattr(X, "__cuda_array_interface__"):
         return import_module("cupy").asarray(X)
     if isinstance(X, np.ma.MaskedArray):
-        return np.where(X.mask, np.nan if X.dtype.kind == "f" else None, X.data)
+        return np.where(X.mask, np.array(np.nan, X.dtype if X.dtype.kind == "f" else object), X.data)
     array = np.asarray(X)
     # NumPy would turn a list's numbers into text, or round its large integers, to find one type.
     rounded = array.dtype.kind == "f" and isinstance(X, list | tuple) and (abs(array) >= EXACT_INTEGERS).any()
