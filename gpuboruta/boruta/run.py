@@ -38,7 +38,7 @@ class Run:
             name: _describe(value) for name, value in parameters.items() if name not in _FREE_TO_CHANGE
         }
         settings["engine"] = "cuml" if parameters["engine"] == "cuml" else "native"  # cuda and cpu agree
-        return cls(seed, _digest(dataset), settings, History.start(dataset.varying))
+        return cls(seed, digest(dataset), settings, History.start(dataset.varying))
 
     def continuing(self, earlier: "Run", parameters: dict[str, Any], source: str, advice: str) -> "Run":
         """The earlier run, once it is known to be this one."""
@@ -64,7 +64,7 @@ def _describe(value: Any) -> str:
     return getattr(value, "__qualname__", type(value).__qualname__)
 
 
-def _digest(dataset: Dataset) -> str:
+def digest(dataset: Dataset) -> str:
     """Summed where the data is, so that a few numbers cross to the host and every device agrees."""
     vectors = (dataset.target.values, dataset.weights, dataset.dependence.units)
     sums = [_checksum(vector) for vector in vectors if vector is not None]

@@ -66,8 +66,7 @@ class Cluster:
         with _large_graphs():
             futures = self.client.compute(pieces)
         self._pieces += futures
-        with self.client.as_current():
-            wait(futures)
+        self._wait(futures)
         for future in futures:
             if future.status == "error":
                 future.result()
@@ -120,6 +119,7 @@ class Cluster:
                 except _LOST as error:
                     loss = error
             try:
+                self._wait(list(futures.values()))  # unlike gather, it is quiet after Ctrl-C
                 return self.client.gather(futures), loss
             except _LOST:
                 for number, future in futures.items():
@@ -131,6 +131,10 @@ class Cluster:
         finally:
             for future in futures.values():
                 future.release()  # a traceback would keep it, and the share that it needs
+
+    def _wait(self, futures: list[Future]) -> None:
+        with self.client.as_current():
+            wait(futures)
 
     def _refresh(self) -> None:
         while not (alive := self.client.nthreads()):

@@ -9,7 +9,7 @@ import numpy as np
 from distributed import get_worker
 from distributed.system import MEMORY_LIMIT
 
-from gpuboruta.boruta.run import _digest
+from gpuboruta.boruta.run import digest
 from gpuboruta.device import choose_device, thread_count
 from gpuboruta.engines.native import build_forest
 from gpuboruta.forest.base import Forest
@@ -47,7 +47,7 @@ class Share:
 
     @classmethod
     def of(cls, dataset: Dataset, settings: ForestSettings) -> "Share":
-        return cls(encode(dataset, settings).to(np), Facts(dataset.varying, _digest(dataset), dataset.notes))
+        return cls(encode(dataset, settings).to(np), Facts(dataset.varying, digest(dataset), dataset.notes))
 
     def __reduce__(self) -> tuple[type, tuple]:
         return Share, (self.data, self.facts)
