@@ -74,7 +74,7 @@ def _history(stored: np.lib.npyio.NpzFile) -> History:
 
 @contextmanager
 def saving(run: Run, path: PathLike | None) -> Iterator[Callable[[], None]]:
-    """Gives the function to call after each round. Also saves at once, so a bad path fails early, and at the end."""
+    """Gives the function to call after each round. Also saves at the start and at the end."""
     due = 0.0
 
     def save_if_due() -> None:
