@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import product
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +19,10 @@ from gpuboruta.table import Array, Table, Target, move, to_host
 from gpuboruta.table.tables import ArrayTable, FrameTable
 
 CPU_BLOCK_CELLS = 2**19  # stays in cache, yet outweighs the calls made on it
-NARROW_BLOCK = 64  # fewer columns than this are slow to read from an array that is stored by row
+TILE_ROWS = 4096
+CACHE_LINE_COLUMNS, NARROW_BLOCK = 8, 32
+# Reading a run of columns in place beats gathering some, until fewer than one in this many are wanted.
+SPARSEST_RUN_BY_COLUMN, SPARSEST_RUN_BY_ROW = 2, 5
 GPU_BLOCK_CELLS = 2**24
 GPU_BYTES_PER_CELL = 256  # room for the temporaries of the hungriest score
 # Outside these sums of squares a column is rescaled, or products of them would leave float64's range.
@@ -25,7 +30,7 @@ SAFE_SQUARES = (1e-100, 1e100)
 
 
 class Source:
-    """An array is read in place unless it is tall and stored by row. A frame becomes one array first.
+    """An array is read in place. A frame becomes one array first, since its columns are slow to gather.
 
     With `encode_levels`, unordered columns of three levels or more are replaced by their levels' effects.
     """
@@ -44,20 +49,13 @@ class Source:
             data = self._numbers.data
             if xp is np or 2 * data.nbytes < free_memory(xp):  # otherwise each block travels when needed
                 self._numbers = ArrayTable(move(data, xp))
-        if xp is np and isinstance(self._numbers, ArrayTable) and self.block_width < NARROW_BLOCK:
-            data = self._numbers.data
-            if not data.flags.f_contiguous and 2 * data.nbytes < free_memory(np):
-                self._numbers = ArrayTable(self._by_column(data))
-
-    def _by_column(self, data: np.ndarray) -> np.ndarray:
-        copy = np.empty_like(data, order="F")
-        step = max(
-            NARROW_BLOCK, CPU_BLOCK_CELLS // 8 // data.shape[1]
-        )  # rows that are turned within the cache
-        pieces = [slice(start, start + step) for start in range(0, len(data), step)]
-        with ThreadPoolExecutor(self.threads) as pool:
-            list(pool.map(lambda rows: np.copyto(copy[rows], data[rows]), pieces))
-        return copy
+        self._tile_height, self._sparsest_run = table.n_rows, SPARSEST_RUN_BY_COLUMN
+        if xp is np and isinstance(self._numbers, ArrayTable):
+            self._tile_height = min(table.n_rows, TILE_ROWS)
+            if not self._numbers.data.flags.f_contiguous:
+                self.block_width = max(self.block_width, CACHE_LINE_COLUMNS)
+                self._sparsest_run = SPARSEST_RUN_BY_ROW
+        self._tile_width = max(1, cells // self._tile_height)
 
     def _flatten(self, table: FrameTable, encode_levels: bool) -> Table:
         if table.xp is np:
@@ -79,15 +77,9 @@ class Source:
 
     def read(self, columns: np.ndarray) -> Array:
         """Rising positions -> float64 [columns][rows] with NaN for missing. Do not write to it."""
-        first, last = int(columns[0]), int(columns[-1])
-        numbers = self._numbers
-        if last - first + 1 == len(columns):
-            values = numbers.numbers(slice(first, last + 1))
-        elif isinstance(numbers, ArrayTable) and numbers.data.flags.c_contiguous:
-            values = numbers.data.take(move(columns, numbers.xp), axis=1).T  # walks the rows in order
-        else:
-            values = numbers.numbers(columns)
-        return move(values, self.xp).astype(np.float64, copy=False)
+        values = move(_gather(self._numbers, columns), self.xp)
+        # NumPy is slow over a few columns that are stored by row.
+        return values.astype(np.float64, order="C" if len(columns) < NARROW_BLOCK else "K", copy=False)
 
     def read_scaled(self, columns: np.ndarray) -> Array:
         """As `read`, with columns of extreme size brought near 1."""
@@ -112,16 +104,53 @@ class Source:
 
     def map_blocks(self, work: Callable[[np.ndarray], Array], columns: np.ndarray) -> np.ndarray:
         """`work` on each block of these columns, joined on the host along the first axis."""
-        width = self.block_width
-        blocks = [columns[start : start + width] for start in range(0, len(columns), width)]
+        blocks = [columns[part] for part in _cut(len(columns), self.block_width)]
+        return np.concatenate(self._run(work, blocks))
+
+    def sum_tiles(self, work: Callable[[Array, slice], Array], columns: np.ndarray) -> np.ndarray:
+        """The sum over runs of rows of `work(values, rows)`, which gives [columns][any] for unscaled values.
+
+        Unlike a block of a tall table, a tile has many columns to share the cache in any layout.
+        """
+
+        def on_tile(tile: tuple[slice, slice]) -> np.ndarray:
+            wanted, rows = columns[tile[0]], tile[1]
+            read = wanted
+            if wanted[-1] - wanted[0] < self._sparsest_run * len(wanted):
+                read = np.arange(wanted[0], wanted[-1] + 1)
+            numbers = self._numbers if len(runs) == 1 else ArrayTable(self._numbers.data[rows])
+            values = move(_gather(numbers, read), self.xp).astype(np.float64, copy=False)
+            with np.errstate(all="ignore"):
+                sums = to_host(work(values, rows))
+            return sums if read is wanted else sums[wanted - wanted[0]]
+
+        width = min(self._tile_width, columns[-1] - columns[0] + 1)
+        runs = _cut(self.table.n_rows, self._tile_height * (self._tile_width // width))
+        parts = self._run(on_tile, list(product(_cut(len(columns), self._tile_width), runs)))
+        return np.concatenate([sum(parts[part]) for part in _cut(len(parts), len(runs))])
+
+    def _run(self, work: Callable[[Any], Array], tasks: list[Any]) -> list[np.ndarray]:
         if self.xp is not np:
-            return np.concatenate([to_host(work(block)) for block in blocks])
-        # Blocks are the unit of parallel work; BLAS threads of their own would fight over the cores.
+            return [to_host(work(task)) for task in tasks]
+        # Tasks are the unit of parallel work; BLAS threads of their own would fight over the cores.
         with _blas().limit(limits=1):
-            if len(blocks) == 1 or self.threads == 1:
-                return np.concatenate([work(block) for block in blocks])
+            if len(tasks) == 1 or self.threads == 1:
+                return list(map(work, tasks))
             with ThreadPoolExecutor(self.threads) as pool:
-                return np.concatenate(list(pool.map(work, blocks)))
+                return list(pool.map(work, tasks))
+
+
+def _cut(length: int, step: int) -> list[slice]:
+    return [slice(start, start + step) for start in range(0, length, step)]
+
+
+def _gather(numbers: Table, columns: np.ndarray) -> Array:
+    first, last = int(columns[0]), int(columns[-1])
+    if last - first + 1 == len(columns):
+        return numbers.numbers(slice(first, last + 1))
+    if isinstance(numbers, ArrayTable) and numbers.data.flags.c_contiguous:
+        return numbers.data.take(move(columns, numbers.xp), axis=1).T  # walks the rows in order
+    return numbers.numbers(columns)
 
 
 def unordered_columns(table: Table) -> list[int]:

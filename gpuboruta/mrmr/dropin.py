@@ -13,7 +13,7 @@ from gpuboruta.device import choose_device, require_memory, thread_count
 from gpuboruta.filters.scores import read_target_for, score_columns
 from gpuboruta.filters.source import Source
 from gpuboruta.mrmr.encodings import encode_on_all_rows
-from gpuboruta.mrmr.picking import FLOOR, Redundancy, pick_columns
+from gpuboruta.mrmr.picking import FLOOR, Picker, Redundancy
 from gpuboruta.mrmr.redundancy import Correlations
 from gpuboruta.mrmr.relevance import read_relevance
 from gpuboruta.table import as_table, to_host
@@ -76,9 +76,11 @@ def _function_for(task: str, name: str) -> Callable[..., Selection]:
             steps = _FullSteps(measure, denominator, names, only_same_domain)
             if return_scores:
                 steps.keep_table(candidates)
-            picks = pick_columns(relevances, steps.redundancy, steps.denominator, copies_last=False)
+            picks = Picker(relevances, steps.redundancy, steps.denominator, copies_last=False)
         else:
-            picks = pick_columns(relevances, measure, denominator, copies_last=False)
+            picks = Picker(
+                relevances, measure, denominator, copies_last=False, few_columns=source.block_width
+            )
         shown = tqdm(islice(picks, K), total=min(K, len(candidates)), disable=not show_progress)
         selected = [names[pick.column] for pick in shown]
         if not return_scores:

@@ -15,7 +15,7 @@ from gpuboruta.boruta.parameters import draw_seed
 from gpuboruta.device import choose_device, thread_count
 from gpuboruta.filters.scores import METHODS, name_index, read_target_for, score_columns
 from gpuboruta.filters.source import Source
-from gpuboruta.mrmr.picking import pick_columns
+from gpuboruta.mrmr.picking import Picker
 from gpuboruta.mrmr.redundancy import Correlations
 from gpuboruta.mrmr.relevance import forest_relevance, read_relevance
 from gpuboruta.selector import TableSelector, remember_columns
@@ -77,7 +77,10 @@ class MRMR(TableSelector):
             relevance = forest_relevance(source, seed)
         else:
             relevance = score_columns(source, method)
-        picks = pick_columns(relevance, Correlations(source, self.k), self.denominator, copies_last=True)
+        redundancy = Correlations(source, self.k)
+        picks = Picker(
+            relevance, redundancy, self.denominator, copies_last=True, few_columns=source.block_width
+        )
         self.picks_ = list(islice(picks, self.k))
 
         remember_columns(self, table)

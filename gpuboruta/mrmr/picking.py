@@ -11,8 +11,6 @@ FLOOR = 0.001
 TIE = 1e-10
 # Columns whose bound is this near the highest are updated with it, to save trips to the data.
 REACH = 0.75
-# Up to this many go in one trip, however many picks each has missed.
-FEW_COLUMNS = 512
 
 # (columns, picks) -> [columns][picks], not negative; exactly 1 marks a copy.
 Redundancy = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -27,29 +25,26 @@ class Pick(NamedTuple):
     score: float
 
 
-def pick_columns(
-    relevance: np.ndarray, redundancy: Redundancy, denominator: Denominator, copies_last: bool
-) -> Iterator[Pick]:
-    """Yield the columns of positive relevance in the order of picking.
+class Picker:
+    """Yields the columns of positive relevance in pick order.
+
+    A column's correlations are taken only once it could win. Those not yet taken count as the floor, which
+    makes its score an upper bound. A column whose bound is below another's exact score cannot be the pick,
+    so the picks are those of the full computation.
 
     With `copies_last`, a copy of a pick waits until nothing else is left. Without, only a denominator of 1
-    scores 0, as in mrmr-selection.
-    """
-    picker = _Picker(relevance, redundancy, denominator, copies_last)
-    for _ in range(len(picker.columns)):
-        yield picker.pick()
-
-
-class _Picker:
-    """Takes a column's correlations only once it could win.
-
-    Those not yet taken count as the floor, which makes the column's score an upper bound. A column whose
-    bound is below another's exact score cannot be the pick, so the picks are those of the full computation.
+    scores 0, as in mrmr-selection. Up to `few_columns` are cheaper to compare in one trip than in several.
     """
 
     def __init__(
-        self, relevance: np.ndarray, redundancy: Redundancy, denominator: Denominator, copies_last: bool
+        self,
+        relevance: np.ndarray,
+        redundancy: Redundancy,
+        denominator: Denominator,
+        copies_last: bool,
+        few_columns: int = 0,
     ) -> None:
+        self.few_columns = few_columns
         self.columns = np.flatnonzero(relevance > 0)
         self.relevance = relevance[self.columns]
         self.redundancy, self.denominator, self.copies_last = redundancy, denominator, copies_last
@@ -61,7 +56,11 @@ class _Picker:
         self.copies = np.zeros(0, dtype=np.intp)
         self.history: list[np.ndarray] = []  # for a denominator function only
 
-    def pick(self) -> Pick:
+    def __iter__(self) -> Iterator[Pick]:
+        while len(self.picks) < len(self.columns):
+            yield self._pick()
+
+    def _pick(self) -> Pick:
         if not self.picks:
             best = _first_best(self.relevance)
             redundancy, score = np.nan, self.relevance[best]
@@ -120,7 +119,7 @@ class _Picker:
     def _catch_up(self, candidates: np.ndarray) -> None:
         # Columns that lag alike share a product, so that few correlations are taken twice.
         lag_classes = np.ceil(np.log2(len(self.picks) - self.seen[candidates]) / 2)
-        if len(candidates) <= FEW_COLUMNS:
+        if len(candidates) <= self.few_columns:
             lag_classes[:] = 0
         for lag_class in np.unique(lag_classes):
             group = candidates[lag_classes == lag_class]

@@ -5,13 +5,11 @@ from functools import cached_property, partial
 import numpy as np
 
 from gpuboruta.filters.moments import LEAST_SPREAD, Shifted, correlate, shift, sum_squares
-from gpuboruta.filters.source import Source
+from gpuboruta.filters.source import SAFE_SQUARES, Source
 from gpuboruta.table import Array, to_host
 
 # A correlation this near 1 is 1 but for rounding.
 PERFECT = 1 - 1e-11
-# Reading a run of columns in place beats gathering some, until fewer than one in this many are wanted.
-SPARSEST_RUN = 4
 
 
 class Correlations:
@@ -32,23 +30,26 @@ class Correlations:
         run = slice(self._places[picks[0]], self._places[picks[-1]] + 1)
         is_plain = (self._lengths[columns] > 0) & (self._counts[run] == self._shape[1]).all()
         strengths = np.empty((len(columns), len(picks)))
-        for group, compare in ((is_plain, self._by_one_product), (~is_plain, self._on_shared_rows)):
-            if group.any():
-                strengths[group] = self._source.map_blocks(partial(compare, run), columns[group])
+        if is_plain.any():
+            strengths[is_plain] = self._by_one_product(run, columns[is_plain])
+        if not is_plain.all():
+            compare = partial(self._on_shared_rows, run)
+            strengths[~is_plain] = self._source.map_blocks(compare, columns[~is_plain])
         return strengths
 
     @cached_property
     def _plain_totals(self) -> np.ndarray:
-        """Each column's mean and its length about the mean; 0 and 0 if it has gaps or lies far from 0."""
+        """Each column's mean and its length about the mean; 0 and 0 if it has gaps or an extreme scale."""
 
-        def add_up(columns: np.ndarray) -> Array:
-            values, xp = self._source.read_scaled(columns), self._source.xp
-            return xp.stack([values.sum(axis=1), sum_squares(values)], axis=1)
+        def add_up(values: Array, rows: slice) -> Array:
+            return self._source.xp.stack([values.sum(axis=1), sum_squares(values)], axis=1)
 
-        sums, squares = self._source.map_blocks(add_up, np.arange(self._source.table.n_columns)).T
-        means = sums / self._shape[1]
-        spreads = squares - sums * means
-        return np.where(spreads > LEAST_SPREAD * squares, [means, np.sqrt(abs(spreads))], 0.0)
+        with np.errstate(all="ignore"):
+            sums, squares = self._source.sum_tiles(add_up, np.arange(self._source.table.n_columns)).T
+            means = sums / self._shape[1]
+            spreads = squares - sums * means
+            is_plain = (spreads > LEAST_SPREAD * squares) & (np.clip(squares, *SAFE_SQUARES) == squares)
+            return np.where(is_plain, [means, np.sqrt(spreads)], 0.0)
 
     @property
     def _lengths(self) -> np.ndarray:
@@ -56,12 +57,14 @@ class Correlations:
 
     def _hold(self, pick: int) -> None:
         place = self._places[pick] = len(self._places)
-        values = self._source.read_scaled(np.array([pick]))
         mean, length = self._plain_totals[:, pick].tolist()
         if length:
-            self._units[place] = (values[0] - mean) / length
+            unit = self._source.xp.subtract(
+                self._source.read(np.array([pick]))[0], mean, out=self._units[place]
+            )
+            unit *= 1 / length
             return
-        column = shift(values)
+        column = shift(self._source.read_scaled(np.array([pick])))
         count, total, spread = (float(figure[0]) for figure in (column.counts, column.sums, column.spreads))
         self._units[place] = (column.values[0] - total / max(count, 1)) / (spread**0.5 or np.inf)
         if column.present is not None:
@@ -72,11 +75,8 @@ class Correlations:
 
     def _by_one_product(self, run: slice, columns: np.ndarray) -> np.ndarray:
         """The picks are centred, so the candidates need not be."""
-        read, wanted = columns, np.arange(len(columns))
-        if columns[-1] - columns[0] < SPARSEST_RUN * len(columns):
-            read, wanted = np.arange(columns[0], columns[-1] + 1), columns - columns[0]
-        products = to_host(self._source.read_scaled(read) @ self._units[run].T)
-        return _snapped(abs(products[wanted]) / self._lengths[columns, None], may_be_copy=True)
+        products = self._source.sum_tiles(lambda values, rows: values @ self._units[run, rows].T, columns)
+        return _snapped(abs(products) / self._lengths[columns, None], may_be_copy=True)
 
     def _on_shared_rows(self, run: slice, columns: np.ndarray) -> np.ndarray:
         xp, units = self._source.xp, self._units[run]

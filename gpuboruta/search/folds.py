@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold, check_cv
 
-from gpuboruta.table import Table, Target, read_vector, to_host
+from gpuboruta.boruta.estimator import read_groups
+from gpuboruta.table import Table, Target, to_host
 
 Folds = list[tuple[np.ndarray, np.ndarray]]  # training rows and test rows
 
@@ -15,10 +16,7 @@ Folds = list[tuple[np.ndarray, np.ndarray]]  # training rows and test rows
 def fix_folds(cv: Any, table: Table, target: Target, groups: Any, shuffle_seed: int | None) -> Folds:
     """A count gives stratified folds for classes, keeps groups whole, and shuffles if given a seed."""
     y = to_host(target.values)
-    if groups is not None:
-        groups = to_host(read_vector(groups, "groups", table).sort_keys()[0])
-        if (groups != groups).any():
-            raise ValueError("groups has missing values. Give every row a group.")
+    groups = None if groups is None else to_host(read_groups(groups, table))
     with warnings.catch_warnings():
         # A class too small to reach every fold is still used where it falls.
         warnings.filterwarnings("ignore", "The least populated class")

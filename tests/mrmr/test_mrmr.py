@@ -56,6 +56,14 @@ def test_a_wide_table_of_any_offset_and_scale_equals_the_full_computation(denomi
     pd.testing.assert_series_equal(steps["score"], expected, check_names=False, rtol=1e-6)
 
 
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_tall_table_equals_the_full_computation(order, engine):
+    X, y = correlated(rows=9000, columns=140)
+    expected = in_full(X, y, 12, "mean")
+    steps = MRMR(12, engine=engine).fit(np.array(X, order=order), y).summary()
+    assert_allclose(steps["score"], expected, rtol=1e-8)
+
+
 def test_summary_keeps_each_step():
     X, y = correlated()
     steps = MRMR(4).fit(X, y).summary()
@@ -154,8 +162,9 @@ def test_device_arrays_stay_on_the_device():
     assert isinstance(selector.transform(cupy.asarray(X.values)), cupy.ndarray)
 
 
-def test_a_wide_table_is_not_copied():
-    X = np.random.default_rng(0).standard_normal((500, 30_000))
+@pytest.mark.parametrize("shape", [(500, 30_000), (30_000, 500)])
+def test_an_array_is_not_copied(shape):
+    X = np.random.default_rng(0).standard_normal(shape)
     tracemalloc.start()
     MRMR(10, engine="cpu", n_jobs=1).fit(X, X[:, 0] > 0)
     peak = tracemalloc.get_traced_memory()[1]
