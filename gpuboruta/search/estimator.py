@@ -6,12 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import is_classifier, is_regressor
 from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from gpuboruta.boruta.parameters import draw_seed
 from gpuboruta.device import choose_device, thread_count
+from gpuboruta.engines.models import task_for
 from gpuboruta.forest.dataset import prepare
 from gpuboruta.search import strategies
 from gpuboruta.search.evaluators import by_estimator, by_function
@@ -171,7 +171,7 @@ class SubsetSearch(TableSelector):
         if self.evaluator is not None:
             self.folds_, self.engine_, self.task_, self.scoring_ = None, "function", None, "score"
             return by_function(self.evaluator, table)
-        target = read_target(y, table, self._task())
+        target = read_target(y, table, task_for(self.estimator, self.task))
         self.task_, self.task_note_ = target.task, target.reason
         if self.estimator is not None:
             # Unshuffled, so that a count means the folds that it means to scikit-learn.
@@ -199,14 +199,6 @@ class SubsetSearch(TableSelector):
         self.engine_, self.engine_note_ = device.engine, device.note
         self.scoring_, self.notes_ = evaluate.scoring, dataset.notes
         return evaluate
-
-    def _task(self) -> str:
-        if self.task == "auto" and self.estimator is not None:
-            if is_classifier(self.estimator):
-                return "classification"
-            if is_regressor(self.estimator):
-                return "regression"
-        return self.task
 
     def _space(self, limits: Limits, evaluate: Evaluator) -> Space:
         if self.tol != "auto":
