@@ -1,5 +1,7 @@
 """A whole selection, beside boruta-fru, bankai-boruta and the sketch (see rounds.py), on all cores."""
 
+from itertools import count
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -11,12 +13,12 @@ from gpuboruta.device import probe_gpu, thread_count
 from gpuboruta.table import as_table, read_target
 
 
-def ours(X, y, **parameters) -> str:
-    selector = Boruta(random_state=1, **parameters).fit(X, y)
+def ours(X, y, seed: int, **parameters) -> str:
+    selector = Boruta(random_state=seed, **parameters).fit(X, y)
     return f"{len(selector.confirmed_)} confirmed, {len(selector.tentative_)} open, {selector.n_iter_} rounds"
 
 
-def fru_decisions(X, y, regression: bool, seed: int = 1) -> np.ndarray:
+def fru_decisions(X, y, regression: bool, seed: int) -> np.ndarray:
     from boruta_fru import Boruta as Fru
 
     frame = pd.DataFrame(X).rename(columns=str).reset_index(drop=True)
@@ -27,46 +29,51 @@ def fru_decisions(X, y, regression: bool, seed: int = 1) -> np.ndarray:
     return model.final_decision()
 
 
-def fru(X, y, regression: bool) -> str:
-    decisions = fru_decisions(X, y, regression).tolist()
+def fru(X, y, regression: bool, seed: int) -> str:
+    decisions = fru_decisions(X, y, regression, seed).tolist()
     return f"{decisions.count('Confirmed')} confirmed, {decisions.count('Tentative')} tentative"
 
 
-def bankai(numbers, y) -> str:
+def bankai(numbers, y, seed: int) -> str:
     from bankai_boruta import BankaiBoruta
     from bankai_random_forest import BankaiRandomForestClassifier
 
     forest = BankaiRandomForestClassifier(importance_type="gain", max_depth=6, n_jobs=thread_count(-1))
-    model = BankaiBoruta(forest, n_estimators=500, random_state=1).fit(numbers, y)
+    model = BankaiBoruta(forest, n_estimators=500, random_state=seed).fit(numbers, y)
     return f"{model.support_.sum()} confirmed"
 
 
-def sketched(forest_type, numbers, y, regression: bool) -> str:
-    verdicts, history = sketch().boruta(forest_type(numbers, y, regression), seed=1)
+def sketched(forest_type, numbers, y, regression: bool, seed: int) -> str:
+    verdicts, history = sketch().boruta(forest_type(numbers, y, regression), seed=seed)
     return f"{(verdicts == 1).sum()} confirmed, {(verdicts == 0).sum()} tentative, {len(history)} rounds"
+
+
+def seeded(select, *arguments, **parameters):
+    """Another seed each call, since the number of rounds, and so the time, varies with it."""
+    seeds = count(1)
+    return lambda: select(*arguments, next(seeds), **parameters)
 
 
 def time_selections(name: str, X, y, engines: list[str], repeats: int) -> None:
     target, numbers = read_target(y, as_table(X)), np.ascontiguousarray(as_table(X).numbers().T, np.float32)
     codes, regression, driver = target.values, target.task == "regression", sketch()
     if "cuda" in engines:
-        contenders = {"cuda": lambda: ours(X, y, engine="cuda")}
+        contenders = {"cuda": seeded(ours, X, y, engine="cuda")}
         if driver and len(y) <= 100_000:
-            contenders["sketch"] = lambda: sketched(driver.Gpu, numbers, codes, regression)
+            contenders["sketch"] = seeded(sketched, driver.Gpu, numbers, codes, regression)
         compare(f"{name}, GPU", contenders, repeats)
     if "cpu" not in engines or len(y) > 10_000:
         return
     contenders = {
-        "cpu": lambda: ours(X, y, engine="cpu"),
-        "cpu, R's rule": lambda: ours(X, y, engine="cpu", shadows="classic", balance_classes=False),
+        "cpu": seeded(ours, X, y, engine="cpu"),
     }
     if installed("boruta_fru"):
-        contenders["boruta-fru"] = lambda: fru(X, codes, regression)
+        contenders["boruta-fru"] = seeded(fru, X, codes, regression)
     compare(f"{name}, {thread_count(-1)} threads", contenders, repeats)
     if not regression and installed("bankai_boruta"):
         contenders = {
-            "cpu": lambda: ours(X, y, engine="cpu", max_depth=6, importance="impurity"),
-            "bankai-boruta": lambda: bankai(numbers, codes),
+            "cpu": seeded(ours, X, y, engine="cpu", max_depth=6, importance="impurity"),
+            "bankai-boruta": seeded(bankai, numbers, codes),
         }
         compare(f"{name}, depth 6, impurity", contenders, repeats)
 
