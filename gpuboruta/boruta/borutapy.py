@@ -21,7 +21,6 @@ from gpuboruta.device import choose_device, thread_count
 from gpuboruta.engines import models, sklearn_forest
 from gpuboruta.engines.base import Engine, Round
 from gpuboruta.engines.estimator import EstimatorEngine
-from gpuboruta.engines.native import NativeEngine
 from gpuboruta.forest.dataset import check_size, prepare
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.selector import TableSelector, check_columns, remember_columns
@@ -167,7 +166,7 @@ class BorutaPy(TableSelector):
             dataset = prepare(
                 table, target, device.xp, weights=weights, threads=thread_count(settings.n_jobs)
             )
-            native = NativeEngine(dataset, settings)
+            native = sklearn_forest.native_engine(dataset, settings)
 
             def set_native_trees(n_trees: int) -> None:
                 native.forest.settings = replace(settings, n_estimators=n_trees)
@@ -194,8 +193,8 @@ class BorutaPy(TableSelector):
                 f"The estimator has no max_depth, so {_DEPTH_WHEN_UNLIMITED} is assumed.", stacklevel=4
             )
         depth = parameters.get("max_depth") or parameters.get("depth")
-        depth = depth if isinstance(depth, Integral) and int(depth) > 0 else _DEPTH_WHEN_UNLIMITED
-        return lambda n_columns: max(1, int(100 * math.sqrt(2 * n_columns) / depth))
+        levels = int(depth) if isinstance(depth, Integral) and int(depth) > 0 else _DEPTH_WHEN_UNLIMITED
+        return lambda n_columns: max(1, int(100 * math.sqrt(2 * n_columns) / levels))
 
     def _print(self, iteration: int, counts: Any, finished: bool = False) -> None:
         if not self.verbose or self.verbose < 0:

@@ -99,7 +99,7 @@ class EstimatorEngine:
 
     def _fit(self, X: Array, rows: Any, seed: int) -> Any:
         model = models.seeded_clone(self.estimator, seed)
-        weights = {} if self._weights is None else {self._weight_argument: self._weights[rows]}
+        weights = {} if self._weights is None else {str(self._weight_argument): self._weights[rows]}
         model.fit(X[rows], self._y[rows], **weights)
         return model
 
