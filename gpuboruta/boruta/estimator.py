@@ -21,6 +21,7 @@ from gpuboruta.distributed import header_of, is_partitioned
 from gpuboruta.engines.base import Engine
 from gpuboruta.engines.models import task_for
 from gpuboruta.forest.dataset import Dataset, check_size, prepare
+from gpuboruta.forest.dependence import INDEPENDENT
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.selector import TableSelector, check_columns, remember_columns
 from gpuboruta.table import Array, Table, as_table, read_target, read_vector, read_weights
@@ -144,12 +145,12 @@ class Boruta(TableSelector):
         check_columns(self, as_table(header_of(X)))
         return getattr(X, "iloc", X)[:, positions]
 
-    def _rounds(self, engine: Engine, history: History, varying: np.ndarray, seed: int) -> Iterator[History]:
-        rule = Rule(self.alpha, keep_shadows=self.shadows == "auto")
-        return run_rounds(engine, rule, history, varying, seed, self.max_iter)
+    def _rounds(self, engine: Engine, history: History, dataset: Dataset, seed: int) -> Iterator[History]:
+        rule = Rule(self.alpha, self.shadows == "auto", dependent_rows=dataset.dependence.kind != INDEPENDENT)
+        return run_rounds(engine, rule, history, dataset.varying, seed, self.max_iter)
 
     def _decide(self, run: Run, dataset: Dataset, engine: Engine, device: Device) -> Self:
-        rounds = self._rounds(engine, run.history, dataset.varying, run.seed)
+        rounds = self._rounds(engine, run.history, dataset, run.seed)
         try:
             with (
                 saving(run, self.checkpoint) as save,

@@ -17,13 +17,15 @@ class Rule:
 
     alpha: float = 0.01
     keep_shadows: bool = False  # R lets a rejected column's shadow go
+    dependent_rows: bool = False  # few independent units make luck strong, so every shadow is kept
 
     def shadows(self, history: History, varying: np.ndarray, key: int) -> np.ndarray:
         """The columns to permute: every one still in play, and rejected ones where too few are left."""
         shadows = np.flatnonzero(history.verdicts != REJECTED)
         if self.keep_shadows:
             # Otherwise the luckiest noise columns end up facing a handful of shadows, and win.
-            floor = -(-int(varying.sum()) // (1 + 4 * history.count(CONFIRMED)))
+            thinning = 1 if self.dependent_rows else 1 + 4 * history.count(CONFIRMED)
+            floor = -(-int(varying.sum()) // thinning)
             if floor > len(shadows):
                 rejected = np.flatnonzero((history.verdicts == REJECTED) & varying)
                 extra = np.random.default_rng([key, 1]).choice(rejected, floor - len(shadows), replace=False)

@@ -120,7 +120,7 @@ def _described(
         bins=np.empty((table.n_columns, 0), np.uint8),
         target=target,
         weights=None,
-        dependence=independent(0, np),
+        dependence=replace(independent(0, np), kind=facts[0].dependence),
         notes=notes,
         varies_in_a_share=np.any([one.varying for one in facts], axis=0),
         digest=digest,

@@ -28,6 +28,7 @@ class Facts(NamedTuple):
     varying: np.ndarray
     digest: str
     notes: list[str]
+    dependence: int  # its kind
 
 
 def probe(engine: str) -> Hardware:
@@ -47,7 +48,8 @@ class Share:
 
     @classmethod
     def of(cls, dataset: Dataset, settings: ForestSettings) -> "Share":
-        return cls(encode(dataset, settings).to(np), Facts(dataset.varying, digest(dataset), dataset.notes))
+        facts = Facts(dataset.varying, digest(dataset), dataset.notes, dataset.dependence.kind)
+        return cls(encode(dataset, settings).to(np), facts)
 
     def __reduce__(self) -> tuple[type, tuple]:
         return Share, (self.data, self.facts)

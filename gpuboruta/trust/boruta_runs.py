@@ -61,7 +61,7 @@ class BorutaRuns:
             dataset, seed = vary(rng), draw_seed(rng)
             engine, start = selector._engine(self._X, dataset, seed), History.start(dataset.varying)
             verdicts = start.verdicts
-            for history in selector._rounds(engine, start, dataset.varying, seed):
+            for history in selector._rounds(engine, start, dataset, seed):
                 verdicts = history.verdicts
                 if abandoned.is_set():
                     break

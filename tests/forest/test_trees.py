@@ -110,8 +110,8 @@ def test_shadows_keep_groups_and_time():
     for shadow in shadows_of(groups, 5, grouped(groups)):
         assert len(set(zip(groups, shadow, strict=True))) == len(set(shadow)) == 9
     for shadow in shadows_of(np.arange(100), 5, ordered_in_time(100, np)):
-        assert 10 <= shadow[0] <= 90
-        np.testing.assert_array_equal(shadow, np.roll(np.arange(100), -shadow[0]))
+        assert abs(np.diff(shadow)).max() == 1
+        assert abs(shadow - np.arange(100)).max() >= 10
 
 
 @pytest.mark.gpu

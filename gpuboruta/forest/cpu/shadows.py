@@ -32,11 +32,12 @@ def fill_positions(
         if not sources[position] & 1:
             for row in range(n):
                 filled[uint64(row)] = column[row]
-        elif kind == IN_TIME:  # a shift keeps the column's drift
+        elif kind == IN_TIME:  # a shift along the column and back again keeps its drift, with no jump
             gap = n // TIME_BLOCKS
-            shift = gap + below(shadow_key, n - 2 * gap + 1)
+            shift = gap + below(shadow_key, 2 * (n - gap) + 1)
             for row in range(n):
-                filled[uint64(row)] = column[row + shift - n * (row + shift >= n)]
+                along = (row + shift) % (2 * n)
+                filled[uint64(row)] = column[min(along, 2 * n - 1 - along)]
         elif kind == GROUPED:  # each group takes another's rows, stretched to its own size
             permutation(shadow_key, len(starts) - 1, int64(0), len(starts) - 1, pointer(order))
             for row in range(n):

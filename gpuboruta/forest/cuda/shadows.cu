@@ -15,8 +15,10 @@ struct Layout {
 
 DEVICE u32 shadow_row(const Layout& layout, u64 key, u32 row) {
   const u32 n = layout.n_rows;
-  if (layout.dependence == IN_TIME)  // a shift keeps the column's drift
-    return (row + layout.gap + below(key, n - 2 * layout.gap + 1)) % n;
+  if (layout.dependence == IN_TIME) {  // a shift along the column and back again keeps its drift, with no jump
+    const u32 along = (row + layout.gap + below(key, 2 * (n - layout.gap) + 1)) % (2 * n);
+    return min(along, 2 * n - 1 - along);
+  }
   if (layout.dependence == GROUPED) {  // each group takes another's rows, stretched to its own size
     const u32 *starts = layout.starts, own = layout.units[row], other = permuted(key, own, layout.n_groups);
     const u64 size = starts[own + 1] - starts[own], other_size = starts[other + 1] - starts[other];
