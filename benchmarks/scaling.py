@@ -6,11 +6,14 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from benchmarks.datasets import generated
 from benchmarks.timing import compare, installed
 from gpuboruta import Boruta, stability
 from gpuboruta.device import probe_gpu, thread_count
+from gpuboruta.table import as_table, read_target
+from gpuboruta.trust.subsamples import Subsampler
 
 
 def main(quick: bool) -> None:
@@ -32,9 +35,12 @@ def repeats(engine: str, quick: bool) -> None:
         return f"{result.attrs['mean_selected']:.1f} selected"
 
     def loop() -> str:
-        rng = np.random.default_rng(0)
-        halves = (rng.choice(len(y), len(y) // 2, replace=False) for _ in range(count))
-        return f"{np.mean([selector.fit(X[rows], y[rows]).support_.sum() for rows in halves]):.1f} selected"
+        """The same halves and seeds, since a run's length varies widely with them."""
+        subsampler, counts = Subsampler(read_target(y, as_table(X)), 0.5), []
+        for rng in np.random.default_rng(0).spawn(1)[0].spawn(count):
+            rows = subsampler.draw(rng)
+            counts.append(clone(selector).set_params(random_state=rng).fit(X[rows], y[rows]).support_.sum())
+        return f"{np.mean(counts):.1f} selected"
 
     title = f"{count} half-samples of 400 x 30, {trees} trees, {engine}"
     compare(title, {"stability": batched, "a loop of fits": loop}, repeats=2)
@@ -64,7 +70,7 @@ def workers(engine: str, quick: bool) -> None:
         most = cores
     with ExitStack() as stack:
         for count in (2**power for power in range(most.bit_length())):
-            options = {"n_workers": count, "threads_per_worker": 1, "dashboard_address": None}
+            options = {"n_workers": count, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
             if engine == "cuda" and count > 1:
                 if not installed("dask_cuda"):
                     break

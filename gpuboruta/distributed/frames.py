@@ -68,8 +68,9 @@ class PartitionedTable:
         summaries = [delayed(_summarise, nout=len(blocks))(part, blocks, n_rows) for part in used]
         merged = [delayed(_merge)(list(block), n_rows) for block in zip(*summaries, strict=True)]
         # Finished before the next read starts, or Dask would keep every raw partition for it.
-        counted, *lookups = cluster.keep([delayed(list)(lengths), *merged])
-        parts = self._with_shares(share_of_row, counted.result())
+        known, *by_block = cluster.client.compute([delayed(list)(lengths), *merged], sync=True)
+        lookups = delayed([lookup for block in by_block for lookup in block], traverse=False)
+        parts = self._with_shares(share_of_row, known)
         pieces = [delayed(_bin, nout=n_shares)(*part, lookups, n_shares) for part in parts]
         futures = cluster.keep([piece for of_partition in pieces for piece in of_partition])
         return [futures[share::n_shares] for share in range(n_shares)]
@@ -125,8 +126,7 @@ def _merge(by_partition: list[list[Summary]], n_rows: int) -> list[Lookup]:
 
 
 def _bin(
-    partition: pd.DataFrame, share_of_row: np.ndarray, by_block: list[list[Lookup]], n_shares: int
+    partition: pd.DataFrame, share_of_row: np.ndarray, lookups: list[Lookup], n_shares: int
 ) -> list[np.ndarray]:
-    lookups = [lookup for block in by_block for lookup in block]
     bins = np.stack([look_up(partition.iloc[:, column], lookup) for column, lookup in enumerate(lookups)])
     return [bins.compress(share_of_row == share, axis=1) for share in range(n_shares)]

@@ -21,7 +21,9 @@ SMALL_WORKERS = {"gpuboruta.worker-memory": "100 kB"}  # about 200 rows
 @pytest.fixture(scope="module")
 def cluster():
     Boruta(n_estimators=2, max_iter=1, engine="cpu").fit(*table())  # compile once, not on every worker
-    options = dict(threads_per_worker=1, dashboard_address=None, host="127.0.0.1", memory_limit="4 GB")
+    options = dict(
+        threads_per_worker=1, dashboard_address="127.0.0.1:0", host="127.0.0.1", memory_limit="4 GB"
+    )
     with distributed.LocalCluster(n_workers=2, **options) as cluster:
         yield cluster
 
