@@ -20,7 +20,7 @@ from gpuboruta.forest.cpu.variance import HISTOGRAM_SLOTS
 from gpuboruta.forest.data import ForestData
 from gpuboruta.forest.settings import ForestSettings
 
-_BYTES_PER_ROW = 100  # of one thread's space
+_BYTES_PER_ROW = 120  # of one thread's space
 _TASKS_PER_THREAD = 4  # so that a slow core holds up little
 _CELLS_PER_CALL = 2**18  # per thread: smaller rounds go several at a time, to keep every thread busy
 _ROWS_FOR_TWO_LAYOUTS = 8192  # with fewer, a column's few cache lines serve a whole subtree
@@ -158,6 +158,7 @@ class CpuForest(Forest):
             score_weights=data.score_weights,
             rows=np.empty(2 * n, np.int64),
             nodes=np.empty(2 * n, np.int64),
+            splits=np.empty(4 * n, np.int64),
             out_of_bag=np.empty(n + BATCH, np.uint32),
             offsets=np.empty(n, np.int64),
             amounts=np.empty(n + class_rows, np.int64),
@@ -170,7 +171,7 @@ class CpuForest(Forest):
             class_lefts=np.zeros(data.n_classes, np.int64),
             shares=np.empty(3 * class_rows, np.uint32),
             seen=np.zeros(width, np.int64),
-            walks=np.empty(3 * BATCH * min(width, n) + 4, np.int64),
+            walks=np.empty(6 * BATCH * min(width, n) + 4, np.int64),
             stop=self.stop,
         )
 

@@ -3,7 +3,7 @@
 `many` is None below three classes, which lets Numba compile only the criterion in use.
 """
 
-from numba import float64, int64
+from numba import float64, int64, uint8
 
 from gpuboruta.forest.base import Growth
 from gpuboruta.forest.cpu import gini, variance
@@ -16,16 +16,32 @@ CACHED_BYTES = 2**19  # once a node's rows are this small, read them row by row:
 
 
 @inlined
+def _summarise(rows: Pointer, m: int, weighted: bool, space: Space) -> tuple[int, int, int]:
+    """The rows' weight, and their lowest and highest y, which is in their top bits."""
+    weight, lowest, highest = 0, rows[0], rows[0]
+    for k in range(m):
+        weight, lowest, highest = weight + (rows[k] & 7), min(lowest, rows[k]), max(highest, rows[k])
+    if weighted:
+        weight = 0
+        for k in range(m):
+            weight += row_weight(rows[k], space.weights, weighted)
+    return weight, lowest >> 32, highest >> 32
+
+
+@inlined
 def _partition(
     column: Pointer, code: int, rows: Pointer, out: Pointer, m: int, space: Space
 ) -> tuple[int, int]:
     """Left rows fill from the front, right ones from the back. Returns the left count and the threshold."""
-    turn, cut, left, right, lowest = code >> 8 & 1, code & 255, 0, m - 1, 255
+    turn, cut, left, gap, offsets = code >> 8 & 1, code & 255, 0, uint8(255), space.offsets
     for k in range(m):
-        value = (column[space.offsets[k]] + turn) & 255
-        out[left] = out[right] = rows[k]
-        is_right = int64(value > cut)
-        left, right, lowest = left + 1 - is_right, right - is_right, min(lowest, value | (is_right - 1) & 255)
+        value, row = uint8(column[offsets[k]] + turn), rows[k]
+        out[left] = out[m - 1 - k + left] = row
+        left, gap = (
+            left + (value <= uint8(cut)),
+            min(gap, uint8(value - cut - 1)),
+        )  # a left value wraps to more
+    lowest = cut + 1 + gap
     return left, 254 if lowest == 255 and not turn else (cut + lowest) // 2
 
 
@@ -41,16 +57,13 @@ def grow_tree(
     many: bool | None,
     growth: Growth,
     space: Space,
-) -> int:
-    """Fills space.nodes. By impurity, adds each fall to space.sums and returns their total."""
+) -> tuple[int, int]:
+    """Fills space.nodes and returns their count. By impurity, also space.sums and their total."""
     stack, nodes, waiting, n_nodes, impurity = space.stack, space.nodes, 0, 1, 0
     begin, m, node, depth = 0, n_drawn, 0, 0
     while not space.stop[0]:
         rows = shifted(space.rows, (depth & 1) * n_rows + begin)
-        weight, lowest, highest = 0, LOW, 0
-        for k in range(m):
-            weight += row_weight(rows[k], space.weights, weighted)
-            lowest, highest = min(lowest, rows[k] >> 32), max(highest, rows[k] >> 32)
+        weight, lowest, highest = _summarise(rows, m, weighted, space)
         cut, fall, order, cells = 0, 0.0, (0, 0, 0), by_column
         if lowest == highest:
             nodes[node] = (int64(float_bits(lowest)) if many is None else lowest) << 32 | LEAF
@@ -110,4 +123,4 @@ def grow_tree(
         stack[waiting + 4] = mix(key, RIGHT + (LEFT - RIGHT) * right_first)
         begin, m, node = begin + left * right_first, min(left, m - left), n_nodes + right_first
         key, waiting, n_nodes = mix(key, LEFT + (RIGHT - LEFT) * right_first), waiting + 5, n_nodes + 2
-    return impurity
+    return n_nodes, impurity

@@ -11,7 +11,7 @@ cut   int64  the gain's float bits << 32 | ~(draw << 9 | turn << 8 | bin), so th
 
 from typing import NamedTuple
 
-from numba import int64
+from numba import int64, uint8
 
 from gpuboruta.forest.cpu.lanes import Pointer, inlined
 
@@ -36,6 +36,7 @@ class Space(NamedTuple):
     score_weights: Pointer
     rows: Pointer  # two halves: a node reads one and fills the other for its children
     nodes: Pointer
+    splits: Pointer
     out_of_bag: Pointer
     offsets: Pointer  # of a node's rows in the table
     amounts: Pointer  # what each of them adds to a histogram
@@ -64,7 +65,7 @@ def row_weight(row: int, weights: Pointer, weighted: bool) -> int:
 
 @inlined
 def goes_right(node: int, value: int) -> int:
-    return int64(((value + (node >> 8 & 1)) & 255) > (node & 255))
+    return int64(uint8(value + (node >> 8 & 1)) > uint8(node))
 
 
 @inlined

@@ -35,10 +35,27 @@ def held_out_loss(cells: Cells, n_held: int, many: bool | None, growth: Growth, 
 
 
 @inlined
+def _unpack_splits(cells: Cells, n_nodes: int, space: Space) -> None:
+    """Four words a split, ready for walking: its two children, its column's offset, and itself.
+
+    A child is the index of its own four words, or for a leaf the complement of its node number.
+    """
+    waiting, n_listed = space.rows, 1  # the tree is grown, so its rows are no longer needed
+    waiting[0] = space.nodes[0]
+    for at in range(n_nodes // 2):
+        node, words = waiting[at], shifted(space.splits, 4 * at)
+        for side in range(2):
+            child = waiting[n_listed] = space.nodes[(node >> 32) + side]
+            words[side] = where(child & LEAF == 0, 4 * n_listed, ~((node >> 32) + side))
+            n_listed += child & LEAF == 0
+        words[2], words[3] = split_position(node) * cells.column_stride, node & LOW
+
+
+@inlined
 def _walk_rows(cells: Cells, count: int, own: Pointer, donors: Pointer, leaves: Pointer, space: Space) -> int:
     """Walk each row to its leaf, and list a detour wherever a column's donor value first parts from it.
 
-    A detour is two words: node << 32 | its own index, and position << 16 | donor value << 8 | batch row.
+    A detour is listed as its split << 32 | its row in the batch.
     """
     live, n_detours = shifted(leaves, BATCH), 0
     for k in range(count):
@@ -46,44 +63,49 @@ def _walk_rows(cells: Cells, count: int, own: Pointer, donors: Pointer, leaves: 
     while count:
         kept = 0
         for at in range(count):
-            k, node = live[at] & LOW, space.nodes[live[at] >> 32]
-            goes_on = int64(node & LEAF == 0)
-            position = split_position(node) * goes_on
-            column = shifted(cells.first, position * cells.column_stride)
-            side, donor = goes_right(node, column[own[k]]), int64(column[donors[k]])
-            parts = (side ^ goes_right(node, donor)) & goes_on & ~(space.seen[position] >> k)
-            space.seen[position] |= parts << k
-            space.walks[2 * n_detours] = ((node >> 32) + 1 - side) << 32 | n_detours
-            space.walks[2 * n_detours + 1] = position << 16 | donor << 8 | k
-            leaves[k], live[kept] = node, ((node >> 32) + side) << 32 | k
-            n_detours, kept = n_detours + parts, kept + goes_on
+            k, words = live[at] & LOW, shifted(space.splits, live[at] >> 32)
+            column, split = shifted(cells.first, words[2]), words[3]
+            side, seen = goes_right(split, column[own[k]]), space.seen[split >> 9]
+            parts = (side ^ goes_right(split, column[donors[k]])) & ~(seen >> k)
+            space.seen[split >> 9], space.walks[n_detours], child = seen | parts << k, live[at], words[side]
+            leaves[k], live[kept] = child, child << 32 | k
+            n_detours, kept = n_detours + parts, kept + (child >= 0)
         count = kept
     return n_detours
 
 
 @inlined
-def _walk_detours(cells: Cells, n_detours: int, own: Pointer, ends: Pointer, space: Space) -> None:
-    walks, count = space.walks, n_detours
+def _walk_detours(cells: Cells, n_detours: int, own: Pointer, donors: Pointer, space: Space) -> Pointer:
+    """Returns four words a detour: where it ends, its row's offset, its column's, and the donor's value."""
+    live, detours, count = shifted(space.walks, n_detours), shifted(space.walks, 2 * n_detours), 0
+    for index in range(n_detours):
+        k, words = space.walks[index] & LOW, shifted(space.splits, space.walks[index] >> 32)
+        detour, donor = shifted(detours, 4 * index), int64(cells.first[words[2] + donors[k]])
+        child = words[goes_right(words[3], donor)]
+        detour[0], detour[1], detour[2], detour[3] = child, own[k], words[2], donor
+        live[count] = child << 32 | 4 * index
+        count += child >= 0
     while count:
         kept = 0
         for at in range(count):
-            index, node = walks[2 * at] & LOW, space.nodes[walks[2 * at] >> 32]
-            detour, goes_on = walks[2 * index + 1], int64(node & LEAF == 0)
-            position = split_position(node) * goes_on
-            value = int64(cells.first[position * cells.column_stride + own[detour & 255]])
-            side = goes_right(node, where(position == detour >> 16, detour >> 8, value))
-            ends[index], walks[2 * kept] = node, ((node >> 32) + side) << 32 | index
-            kept += goes_on
+            index, words = live[at] & LOW, shifted(space.splits, live[at] >> 32)
+            detour = shifted(detours, index)
+            value = where(words[2] == detour[2], detour[3], int64(cells.first[words[2] + detour[1]]))
+            child = words[goes_right(words[3], value)]
+            detour[0], live[kept] = child, child << 32 | index
+            kept += child >= 0
         count = kept
+    return detours
 
 
 @jit
 def add_loss_rises(
-    cells: Cells, n_held: int, key: int, many: bool | None, growth: Growth, space: Space
+    cells: Cells, n_nodes: int, n_held: int, key: int, many: bool | None, growth: Growth, space: Space
 ) -> None:
     """Adds to space.sums. Donors are one permutation of the out-of-bag rows, which serves every column."""
     own, donors, leaves = space.stack, shifted(space.stack, BATCH), shifted(space.stack, 2 * BATCH)
     places = shifted(space.out_of_bag, n_held)
+    _unpack_splits(cells, n_nodes, space)
     for first in range(0, n_held, BATCH):
         if space.stop[0]:
             return
@@ -92,11 +114,10 @@ def add_loss_rises(
         for k in range(count):
             own[k], donors[k] = rows[k] * cells.row_stride, space.out_of_bag[places[k]] * cells.row_stride
         n_detours = _walk_rows(cells, count, own, donors, leaves, space)
-        ends = shifted(space.walks, 2 * n_detours + 2)
-        _walk_detours(cells, n_detours, own, ends, space)
+        detours = _walk_detours(cells, n_detours, own, donors, space)
         for index in range(n_detours):
-            detour = space.walks[2 * index + 1]
-            row, plain = int64(rows[detour & 255]), leaves[detour & 255]
-            rise = _loss(ends[index], row, many, growth, space) - _loss(plain, row, many, growth, space)
-            space.sums[detour >> 16] += int64(rise * space.score_weights[row])
-            space.seen[detour >> 16] = 0
+            k, position = space.walks[index] & LOW, space.splits[(space.walks[index] >> 32) + 3] >> 9
+            row, plain, scrambled = int64(rows[k]), space.nodes[~leaves[k]], space.nodes[~detours[4 * index]]
+            rise = _loss(scrambled, row, many, growth, space) - _loss(plain, row, many, growth, space)
+            space.sums[position] += int64(rise * space.score_weights[row])
+            space.seen[position] = 0

@@ -20,6 +20,7 @@ def _pointers(arrays: Space) -> Space:
         pointer(arrays.score_weights),
         pointer(arrays.rows),
         pointer(arrays.nodes),
+        pointer(arrays.splits),
         pointer(arrays.out_of_bag),
         pointer(arrays.offsets),
         pointer(arrays.amounts),
@@ -87,15 +88,15 @@ def add_moments(
         n_drawn, n_held, total = counts
         if n_drawn == 0:
             continue
-        impurity = grow_tree(
+        n_nodes, impurity = grow_tree(
             columns, rows, n_rows, n_drawn, mix(key, ROOT), pointer(sources), weighted, many, growth, space
         )
         if space.stop[0]:
             return
         if growth.by_impurity:
             total = impurity
-        else:
-            add_loss_rises(rows, n_held, mix(key, DONORS), many, growth, space)
+        elif n_nodes > 1:
+            add_loss_rises(rows, n_nodes, n_held, mix(key, DONORS), many, growth, space)
         for position in range(growth.width):
             if space.sums[position]:
                 share = int64(float64(space.sums[position]) / float64(total) * 2.0**SHARE_BITS)

@@ -36,7 +36,7 @@ _ALWAYS_PAIRS, _MOST_PAIRS = 10, 64  # rows; between these, the cheaper search i
 _GAIN_COST, _SCAN_COST = 8, 12  # of a vector of gains, and of bins, in comparisons of two rows
 _LIGHT_BITS = 10  # a node lighter than this many bits keeps weight and sum in one 32-bit word
 _COUNTS = _MOST_PAIRS * LANES  # where space.words is free of the pair search's values
-_NO_CODE = 2**31 - 1
+_BITS_31 = 2**31 - 1
 
 
 @inlined
@@ -52,8 +52,9 @@ def prepare_rows(
     total = 0
     for k in range(m):
         weight = row_weight(rows[k], space.weights, weighted)
-        amount = (weight * ((rows[k] >> 32) - lowest)) >> shift
-        space.offsets[k], space.amounts[k] = row_id(rows[k]) * stride, amount << 32 | weight
+        # The masks change nothing, but allow vectors of 32-bit multiplications.
+        amount = ((weight & _BITS_31) * (((rows[k] >> 32) - lowest) & _BITS_31)) >> shift
+        space.offsets[k], space.amounts[k] = row_id(rows[k]) * (stride & _BITS_31), amount << 32 | weight
         total += amount
     return total
 
@@ -224,7 +225,7 @@ def best_cut(
     unbeatable = splat(float32(np.inf))
     if spread == 1 and bit_length(weight) <= _LIGHT_BITS:
         unbeatable = _gain(splat(total), splat(total), splat(weight), splat(total))
-    best, best_code = splat(float32(-1)), splat(_NO_CODE)
+    best, best_code = splat(float32(-1)), splat(0)
     draw, mapped, limit = int64(0), order[1], growth.draws
     while draw < limit and not any_lane(unbeatable <= best):
         count, draw, mapped = next_candidates(order, draw, mapped, limit, sources, cells, growth, space)
