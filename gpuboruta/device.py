@@ -3,13 +3,17 @@
 import ctypes
 import sys
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from types import ModuleType
 
 import numpy as np
+
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 @dataclass(frozen=True)
@@ -79,12 +83,20 @@ def choose_device(engine: str, table: object = None) -> Device:
 def free_memory(xp: ModuleType) -> int:
     """Bytes that new arrays may take on xp's side, within CuPy's pool limit where one is set."""
     if xp is np:
-        import psutil
-
-        return psutil.virtual_memory().available
+        return _free_host_memory()
     pool = xp.get_default_memory_pool()
     free = xp.cuda.Device().mem_info[0] + pool.free_bytes()
     return min(free, pool.get_limit() - pool.used_bytes()) if pool.get_limit() else free
+
+
+def _free_host_memory() -> int:
+    import psutil
+
+    free = psutil.virtual_memory().available
+    # In a container that figure is the whole host's. The file holds "max" where no limit is set.
+    with suppress(OSError, ValueError):
+        free = min(free, int(_CONTAINER_LIMIT.read_text()) - psutil.Process().memory_info().rss)
+    return max(0, free)
 
 
 def require_memory(needed: int, xp: ModuleType, purpose: str, advice: str) -> None:

@@ -195,6 +195,15 @@ def test_a_table_that_cannot_fit_is_refused_with_the_amount(table, monkeypatch):
         quick().fit(np.broadcast_to(0.0, (1000, 1000)), np.arange(1000) % 2)
 
 
+def test_a_container_s_memory_limit_counts(table, monkeypatch, tmp_path):
+    monkeypatch.setattr(device, "_CONTAINER_LIMIT", limit := tmp_path / "memory.max")
+    limit.write_text("max\n")
+    assert quick(max_iter=1).fit(*table).n_iter_ == 1
+    limit.write_text("1000000\n")
+    with pytest.raises(MemoryError, match="is free"):
+        quick().fit(*table)
+
+
 def test_engine_choice_without_cupy(table, monkeypatch):
     monkeypatch.setattr(device, "_driver_cuda_version", lambda: 12)
     monkeypatch.setattr(device, "find_spec", lambda name: None)
