@@ -11,7 +11,6 @@ from gpuboruta.engines.fine import FineEngine
 from gpuboruta.engines.models import coded_class_weights
 from gpuboruta.engines.native import NativeEngine
 from gpuboruta.engines.weights import balanced
-from gpuboruta.forest.binning import MAX_BINS
 from gpuboruta.forest.dataset import Dataset
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.table import Array, Target, array_module
@@ -73,7 +72,7 @@ def native_settings(forest: Any, n_rows: int) -> ForestSettings:
 def native_engine(dataset: Dataset, settings: ForestSettings) -> NativeEngine:
     wanted = settings.max_features
     tries_all = wanted is None or (wanted == 1 and not isinstance(wanted, Integral))
-    return (FineEngine if tries_all and dataset.n_rows > MAX_BINS else NativeEngine)(dataset, settings)
+    return (FineEngine if tries_all else NativeEngine)(dataset, settings)
 
 
 def class_weights_by_row(forest: Any, target: Target) -> Array | None:
