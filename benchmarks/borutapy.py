@@ -52,7 +52,7 @@ def main(quick: bool) -> None:
         print("(GPUBORUTA_DATA is not set: stroke and Madelon skipped)")
         return
     forest = RandomForestRegressor(max_depth=10, n_jobs=-1)
-    _compare("Stroke", *stroke_recipe(), forest, [1] if quick else [1, 2, 3], repeats, max_iter=50)
+    _compare("Stroke", *stroke_recipe(), forest, range(2 if quick else 10), 1, max_iter=50)
     if not quick:
         X, y = datasets.load("madelon")
         _compare("Madelon", X, y.to_numpy(), RandomForestClassifier(max_depth=5, n_jobs=-1), [1], 1)
