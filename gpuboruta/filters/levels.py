@@ -6,7 +6,7 @@ import numpy as np
 
 from gpuboruta.filters.moments import ratio
 from gpuboruta.filters.outcome import Outcome
-from gpuboruta.table import Array, array_module
+from gpuboruta.table import Array, array_module, count_codes
 
 FOLDS = 5
 # Rows of no effect added to every level, so that a level seen once or twice says little.
@@ -57,7 +57,7 @@ def _best_foretold_class(levels: Array, outcome: Outcome) -> Array:
     """One number cannot stand for many classes: take the one on which pairs of rows of a level most agree."""
     xp = array_module(levels)
     cell_levels, classes, counts = outcome.count_cells(levels)
-    sizes, shares = xp.bincount(levels), outcome.class_sizes / len(levels)
+    sizes, shares = count_codes(levels), outcome.class_sizes / len(levels)
     weights = 1 / (sizes + PRIOR_ROWS)
     # The sum over pairs of distinct rows of (in the class - share) x (in the class - share), multiplied out.
     by_cell = counts * (counts - 1 - 2 * shares[classes] * (sizes[cell_levels] - 1)) * weights[cell_levels]

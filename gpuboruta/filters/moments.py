@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuboruta.filters.outcome import Outcome
-from gpuboruta.table import Array, array_module
+from gpuboruta.table import Array, array_module, count_codes
 
 # A difference of two sums that is below this share of them is rounding error.
 ROUNDING = 1e-12
@@ -128,5 +128,5 @@ def contingency_chi_squared(codes: Array, outcome: Outcome) -> Array:
     """The statistic of one column's table of levels by classes, from its occupied cells alone."""
     xp = array_module(codes)
     levels, classes, counts = outcome.count_cells(codes)
-    margins = xp.bincount(codes)[levels] * outcome.class_sizes[classes]
+    margins = count_codes(codes)[levels] * outcome.class_sizes[classes]
     return xp.maximum(len(codes) * ((counts * counts / margins).sum() - 1), 0.0)

@@ -10,7 +10,7 @@ from gpuboruta.device import free_memory, require_memory
 from gpuboruta.forest.binning import MISSING, bin_table
 from gpuboruta.forest.dependence import Dependence, grouped, independent, ordered_in_time
 from gpuboruta.forest.repeats import find_copies
-from gpuboruta.table import Array, Table, Target, array_module, move, to_host
+from gpuboruta.table import Array, Table, Target, array_module, count_codes, move, to_host
 
 MIN_ROWS, MAX_ROWS, MAX_COLUMNS = 10, 100_000_000, 2_000_000
 
@@ -141,7 +141,7 @@ def _merge_copies(dataset: Dataset, only_beyond_chance: bool) -> Dataset:
     xp = dataset.xp
     kept = xp.flatnonzero(into == xp.arange(dataset.n_rows))
     if dataset.weights is None:
-        weights = xp.bincount(into)[kept].astype(np.float64)
+        weights = count_codes(into)[kept].astype(np.float64)
     else:
         # Whole multiples of one step add up exactly, in any order.
         step = dataset.weights.max() / 2**24

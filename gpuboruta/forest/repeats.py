@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gpuboruta.table import Array, array_module
+from gpuboruta.table import Array, array_module, count_codes
 
 _CHANCE = 0.05  # a row is repeated by chance if independent columns would give this many more of it
 _MOST_CONFLICTS = 0.05  # of repeated rows, the share whose twins may have another target
@@ -23,7 +23,7 @@ def find_copies(bins: Array, target: Array, only_beyond_chance: bool) -> Array |
     )
     merged = copies[copy_of] > 1
     if only_beyond_chance and merged.any():
-        twins = xp.bincount(patterns)[patterns]
+        twins = count_codes(patterns)[patterns]
         unlikely = (twins > 1) & (_log_likelihood(bins) + np.log(n_rows) < np.log(_CHANCE))
         # Dependent columns repeat more often than independent ones, but then the target varies among twins.
         conflicts = int((unlikely & (copies[copy_of] < twins)).sum())
@@ -57,6 +57,6 @@ def _log_likelihood(bins: Array) -> Array:
     for start in range(0, n_columns, step):
         block = bins[start : start + step]
         cells = block + 256 * xp.arange(len(block))[:, None]
-        shares = xp.maximum(xp.bincount(cells.ravel()), 1) / n_rows
+        shares = xp.maximum(count_codes(cells.ravel()), 1) / n_rows
         total += xp.rint(xp.log(shares) * 1024).astype(np.int64)[cells].sum(axis=0)
     return total / 1024

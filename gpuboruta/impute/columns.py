@@ -10,7 +10,7 @@ import pandas as pd
 
 from gpuboruta.impute.reading import Reader
 from gpuboruta.impute.scales import Choice, Quantity
-from gpuboruta.table import Array, Table, move, to_host
+from gpuboruta.table import Array, Table, count_codes, move, to_host
 from gpuboruta.table.columns import EXACT_INTEGERS
 
 LISTED_AS_ID = "listed in ids"
@@ -123,7 +123,7 @@ def _limits(name: Hashable, bounds: Any, least: float, most: float, whole: bool)
 
 def _describe_levels(reader: Reader, position: int, roles: Roles) -> Column | str:
     codes, found = reader.levels(position)
-    counts = to_host(reader.xp.bincount(codes, minlength=len(found) + 1))[:-1]
+    counts = to_host(count_codes(codes, minlength=len(found) + 1))[:-1]
     levels, counts = _objects(found)[counts > 0], counts[counts > 0]
     if not len(levels):
         return EMPTY

@@ -26,7 +26,20 @@ def to_host(array: Array) -> np.ndarray:
 
 def move(array: Array, xp: ModuleType) -> Array:
     """The array on xp's side, copied only if it is on the other."""
-    return to_host(array) if xp is np else xp.asarray(array)
+    if xp is np:
+        return to_host(array)
+    too_wide = isinstance(array, np.ndarray) and array.dtype == np.longdouble  # CuPy has no such type
+    return xp.asarray(array, np.float64 if too_wide else None)
+
+
+def count_codes(codes: Array, minlength: int = 0) -> Array:
+    """`bincount`, for codes that may be as many as the rows."""
+    xp = array_module(codes)
+    if xp is np:
+        return np.bincount(codes, minlength=minlength)
+    # Without weights CuPy calls CUB, which keeps every count once per block: gigabytes for a million
+    # codes, and writes out of bounds for several million (NVIDIA/cccl#9559).
+    return xp.bincount(codes, xp.ones(len(codes)), minlength).astype(np.int64)
 
 
 def unwrap_proxy(data: Any) -> Any:

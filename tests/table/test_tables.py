@@ -9,7 +9,7 @@ import scipy.sparse
 
 from gpuboruta import Boruta
 from gpuboruta.forest.binning import MISSING, bin_table
-from gpuboruta.table import as_table, take_columns
+from gpuboruta.table import as_table, count_codes, move, take_columns
 
 DAY = dt.datetime(2020, 1, 1)
 # Each holds its highest value, its lowest, a missing one and its middle one.
@@ -130,3 +130,18 @@ def test_any_names(names):
 def test_bad_tables(X, message):
     with pytest.raises(ValueError, match=message):
         Boruta(engine="cpu").fit(X, np.arange(len(X)) % 2)
+
+
+@pytest.mark.gpu
+def test_the_device_counts_millions_of_codes():
+    import cupy
+
+    codes = np.random.default_rng(0).integers(15_000_000, size=2_000_000)
+    np.testing.assert_array_equal(count_codes(cupy.asarray(codes)).get(), np.bincount(codes))
+
+
+@pytest.mark.gpu
+def test_long_doubles_reach_the_device():
+    import cupy
+
+    assert move(np.array([0.5, 2], np.longdouble), cupy).tolist() == [0.5, 2]
