@@ -161,3 +161,12 @@ def test_bad_parameters_are_named(options, message):
 @parametrize_with_checks([SubsetSearch(engine="cpu", random_state=0)])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
+
+
+@pytest.mark.gpu
+def test_a_host_model_is_given_device_arrays_on_the_host():
+    import cupy
+
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    search = SubsetSearch(estimator=LinearRegression(), max_size=1)
+    assert search.fit(cupy.asarray(X), cupy.asarray(X[:, 1])).selected_ == ["x1"]
