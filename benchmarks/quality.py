@@ -1,6 +1,6 @@
 """True and false confirmations on tables whose relevant columns are known, beside the peers.
 
-The peers are slow, so they see only the first few tables of each design.
+The peers are slow, so they see only the first table of each design.
 """
 
 from collections.abc import Callable
@@ -81,13 +81,18 @@ def score(design: str, select: Callable, seeds: range) -> str:
     counts = []
     for seed in seeds:
         X, y, n_relevant = DESIGNS[design](np.random.default_rng(seed))
-        support = select(X, y, seed)
+        try:
+            support = select(X, y, seed)
+        except BaseException as error:
+            if type(error).__name__ != "PanicException":  # a peer's Rust code; the class cannot be imported
+                raise
+            return "crashed"
         counts.append((support[:n_relevant].sum(), support[n_relevant:].sum()))
     return "{:.1f} / {:.2f}".format(*np.mean(counts, axis=0))
 
 
 def main(quick: bool) -> None:
-    n_ours, n_peers = (2, 1) if quick else (40, 5)
+    n_ours, n_peers = (2, 1) if quick else (40, 1)
     methods = {
         "Boruta()": (lambda X, y, seed: Boruta(random_state=seed).fit(X, y).support_, n_ours),
         "Boruta.classic()": (lambda X, y, seed: Boruta.classic(random_state=seed).fit(X, y).support_, n_ours),

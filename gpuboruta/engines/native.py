@@ -34,7 +34,8 @@ class NativeEngine:
 
 
 def forest_importances(forest: Forest, rounds: Sequence[Round]) -> np.ndarray:
-    columns, is_shadow, positions = map(np.array, zip(*(work.shuffled() for work in rounds), strict=True))
-    keys = np.array([work.key for work in rounds], np.uint64)
-    moments = forest.moments(tag_sources(columns, is_shadow), keys, range(forest.settings.n_estimators))
-    return np.take_along_axis(forest.importances(moments), positions, axis=1)
+    sources = np.empty((len(rounds), rounds[0].width), np.uint32)
+    for row, work in zip(sources, rounds, strict=True):  # unshuffled: this forest favours no position
+        real = len(work.columns)
+        row[:real], row[real:] = tag_sources(work.columns, False), tag_sources(work.shadows, True)
+    return forest.round_importances(sources, np.array([work.key for work in rounds], np.uint64))

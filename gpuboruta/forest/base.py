@@ -8,6 +8,7 @@ import numpy as np
 
 from gpuboruta.forest.data import MAX_DRAWS, SCORE_TOTAL, TARGET_SPAN, ForestData, draw_thresholds
 from gpuboruta.forest.settings import ForestSettings
+from gpuboruta.table import Array, array_module
 
 UNUSED, TRAIN, TEST = 0, 1, 2  # a row's role in a fold
 SHARE_BITS, LIMB_BITS = 42, 22  # a tree's result is a fixed-point share, squared in two limbs
@@ -55,15 +56,21 @@ class Forest(ABC):
     @abstractmethod
     def rounds_per_call(self, width: int, certain: int) -> int: ...
 
-    def importances(self, moments: np.ndarray) -> np.ndarray:
+    def round_importances(self, sources: np.ndarray, keys: np.ndarray) -> np.ndarray:
+        """[rounds][width], over all trees."""
+        return self.importances(self.moments(sources, keys, range(self.settings.n_estimators)))
+
+    def importances(self, moments: Array) -> Array:
         """From the moments of all trees: mean shares of impurity, or permutation Z-scores as ranger's."""
         n_trees, limb = self.settings.n_estimators, 2.0**LIMB_BITS
-        total, high, cross, low = np.moveaxis(moments / n_trees, -2, 0)
+        xp, means = array_module(moments), moments.astype(np.float64) * (1 / n_trees)
+        total, high, cross, low = (means[..., moment, :] for moment in range(4))
         if self.settings.importance == "impurity":
-            return total / 2**SHARE_BITS
-        variance = (high * limb + 2 * cross) * limb + low - total**2
-        varies = variance > 1e-12 * total**2  # beyond the rounding of that difference
-        return total / np.sqrt(np.where(varies, variance / n_trees, 4.0**SHARE_BITS))
+            return total * 2.0**-SHARE_BITS
+        square = total * total
+        variance = (high * limb + 2 * cross) * limb + low - square
+        varies = variance > 1e-12 * square  # beyond the rounding of that difference
+        return total / xp.sqrt(xp.where(varies, variance * (1 / n_trees), 4.0**SHARE_BITS))
 
     def held_out_losses(self, subsets: np.ndarray, roles: np.ndarray) -> np.ndarray:
         """One tree per subset and fold, trying all the subset's columns at every node: [subsets][folds].

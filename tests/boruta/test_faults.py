@@ -47,7 +47,10 @@ def test_ctrl_c_keeps_the_rounds_done(engine):
     assert_unbroken(selector.set_params(verbose=False).fit(X, Y))
 
 
-def test_ctrl_c_stops_the_threads_inside_a_long_round():
+def test_ctrl_c_stops_the_threads_inside_a_long_round(request):
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:  # as in a shell's background job
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        request.addfinalizer(lambda: signal.signal(signal.SIGINT, signal.SIG_IGN))
     if find_spec("polars"):
         import_module("polars")  # its own handler restarts the waits that a signal would end
     make(max_iter=1).fit(X, Y)

@@ -1,6 +1,5 @@
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 import scipy.sparse
 from hypothesis import given
@@ -127,7 +126,7 @@ def test_containers_blocks_and_threads_agree(method, engine, monkeypatch):
     monkeypatch.setattr(source, "CPU_BLOCK_CELLS", 300)
     monkeypatch.setattr(source, "GPU_BLOCK_CELLS", 300)
     mixed = pd.DataFrame(X).astype({1: "Int64", 4: bool})
-    for table in (np.asfortranarray(X), pd.DataFrame(X), mixed, pl.DataFrame(X), scipy.sparse.csr_array(X)):
+    for table in (np.asfortranarray(X), pd.DataFrame(X), mixed, scipy.sparse.csr_array(X)):
         assert_allclose(filter_scores(table, y, method, engine=engine, n_jobs=2), expected, rtol=1e-9)
 
 
@@ -201,3 +200,9 @@ def test_device_arrays(method, task):
         assert_allclose(
             filter_scores(cupy.asarray(X), cupy.asarray(y), method, engine=engine), expected, 1e-6
         )
+
+
+def test_polars_gives_the_scores_of_an_array():
+    X = np.random.default_rng(0).standard_normal((50, 4))
+    frame, y = pytest.importorskip("polars").DataFrame(X), X[:, 0] > 0
+    np.testing.assert_allclose(filter_scores(frame, y), filter_scores(X, y))

@@ -5,7 +5,6 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse
@@ -68,14 +67,19 @@ def test_a_frame_keeps_its_types_index_and_observed_cells(engine):
     assert {type(price) for price in first.price} == {Decimal}
 
 
+def as_polars(table):
+    return pytest.importorskip("polars").from_arrow(table)
+
+
 def as_polars_with_categories(table):
+    pl = pytest.importorskip("polars")
     return pl.from_arrow(table).with_columns(
         pl.col("colour").cast(pl.Enum(["red", "green", "blue"])),
         pl.col("member").cast(pl.String).cast(pl.Categorical),
     )
 
 
-@pytest.mark.parametrize("convert", [lambda table: table, pl.from_arrow, as_polars_with_categories])
+@pytest.mark.parametrize("convert", [lambda table: table, as_polars, as_polars_with_categories])
 def test_arrow_and_polars_keep_their_schema(convert):
     frame = mixed_frame()
     full = convert(pa.Table.from_pandas(frame, preserve_index=False))
@@ -232,7 +236,9 @@ def test_new_rows_with_other_levels_and_all_gap_columns():
     assert completed.notna().all(axis=None)
     assert completed["size"].tolist() == ["L", "XXL"]
     assert set(completed.colour) <= {"red", "green", "blue"}
-    row = imputer.transform(pl.DataFrame({"height": [None], "colour": [None], "size": ["S"]}))
+    row = imputer.transform(
+        pytest.importorskip("polars").DataFrame({"height": [None], "colour": [None], "size": ["S"]})
+    )
     assert row.null_count().sum_horizontal().item() == 0
     assert imputer.transform(new.assign(height=pd.array([None, None], "string"))).height.notna().all()
     assert imputer.transform(train[:0]).shape == (0, 3)

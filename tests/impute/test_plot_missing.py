@@ -1,6 +1,5 @@
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from matplotlib.figure import Figure
 
@@ -17,7 +16,9 @@ def drawn(X, **options):
     return ax.images[0].get_array().filled(0), list(zip(names, shares, strict=True))
 
 
-@pytest.mark.parametrize("container", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize(
+    "container", [pd.DataFrame, lambda data: pytest.importorskip("polars").DataFrame(data)]
+)
 def test_a_small_table_shows_each_cell_with_the_emptiest_column_on_top(container):
     X = container({"full": [1, 2, 3, 4], r"$\oops$": ["a", None, "b", "c"], "half": [None, 1.0, 2.0, None]})
     cells, labels = drawn(X)

@@ -21,6 +21,7 @@ _SHARE_OF_FREE = 0.6
 _ROWS_PER_BATCH = 2**27  # over all its trees: fills any device, and lets Ctrl-C through within a second or so
 _IDLE_VISITS = 2**19  # per multiprocessor: (row, candidate) pairs that cost less than a round's launches
 _MOST_ROUNDS = 32
+_MANY_ROWS = 20_000  # from here, deep levels still hold large nodes
 
 
 class CudaForest(Forest):
@@ -49,20 +50,29 @@ class CudaForest(Forest):
         return max(1, min(max(certain, nearly_free), _ROWS_PER_BATCH // rows, _MOST_ROUNDS))
 
     def moments(self, sources: np.ndarray, keys: np.ndarray, trees: range) -> np.ndarray:
+        return self.runtime.to_host(self._moments_within_budget(sources, keys, trees))
+
+    def round_importances(self, sources: np.ndarray, keys: np.ndarray) -> np.ndarray:
+        moments = self._moments_within_budget(sources, keys, range(self.settings.n_estimators))
+        return self.runtime.to_host(self.importances(moments))
+
+    def _moments_within_budget(self, sources: np.ndarray, keys: np.ndarray, trees: range) -> Array:
         while True:
             fitting = max(1, self.budget // (4 * sources.shape[1] * self.data.n_rows))
             parts = [slice(first, first + fitting) for first in range(0, len(keys), fitting)]
             try:
-                return np.concatenate([self._moments(sources[part], keys[part], trees) for part in parts])
+                return self.xp.concatenate(
+                    [self._moments(sources[part], keys[part], trees) for part in parts]
+                )
             except MemoryError:
                 if self.budget < self._bytes_per_tree(sources.shape[1], bootstrap=True):
                     raise
                 self.budget //= 2  # something else took the memory: go on with smaller batches
 
-    def _moments(self, sources: np.ndarray, keys: np.ndarray, trees: range) -> np.ndarray:
+    def _moments(self, sources: np.ndarray, keys: np.ndarray, trees: range) -> Array:
         xp, n_rows, (n_rounds, width) = self.xp, self.data.n_rows, sources.shape
         # A node's candidates share cache lines in a row, unless rows are long and columns short.
-        if n_rows >= width if self.shape.by_row is None else self.shape.by_row:
+        if n_rows >= 4 * width if self.shape.by_row is None else self.shape.by_row:
             tables = xp.empty((n_rounds, n_rows, width), np.uint8).transpose(0, 2, 1)
         else:
             tables = xp.empty((n_rounds, width, n_rows), np.uint8)
@@ -72,7 +82,7 @@ class CudaForest(Forest):
         for job, sums, _ in self._batches(self.growth(width), tables, sources, keys, xp.empty(0), trees):
             job["moments"] = self.runtime.address(moments)
             self._launch("add_moments", min(-(-sums.size // 256), self._resident(256)), 256, job)
-        return self.runtime.to_host(moments)
+        return moments
 
     def _held_out_sums(self, subsets: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         xp, growth = self.xp, self.growth(subsets.shape[1], held_out=True)
@@ -196,7 +206,8 @@ class CudaForest(Forest):
 
     def _threads_per_node(self, n_nodes: int, typical_rows: int) -> int:
         """More threads where nodes are few or very large, so that no block holds up its level."""
-        threads = self.shape.node_threads
+        threads = self.shape.node_threads * (2 if self.data.n_rows >= _MANY_ROWS else 1)
+        threads = min(threads, self.shape.most_threads)
         while threads < self.shape.most_threads and (
             n_nodes < self._resident(threads) or typical_rows > 4 * threads
         ):

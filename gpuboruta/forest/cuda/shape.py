@@ -18,7 +18,7 @@ class LaunchShape:
     large_blocks: int = 3  # of that size per multiprocessor
     node_threads: int = 128  # on a large node, where there are enough nodes to fill the device
     planes: int = 22  # histograms per block
-    score_threads: int = 128
+    score_threads: int = 512
     by_row: bool | None = None  # the round table's layout; None decides from its shape
 
     def program(self, many_classes: bool) -> tuple[str, Defines]:

@@ -1,0 +1,32 @@
+"""Draws the README's chart from the first table of docs/performance.md: `python benchmarks/chart.py`."""
+
+from itertools import dropwhile, takewhile
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+if __name__ == "__main__":
+    lines = (DOCS / "performance.md").read_text(encoding="utf-8").splitlines()
+    table = takewhile(
+        lambda line: line.startswith("|"), dropwhile(lambda line: not line.startswith("|"), lines)
+    )
+    header, _, *rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in table)
+    figure = Figure(figsize=(7, 2.8), layout="constrained")
+    ax, places = figure.subplots(), np.arange(len(rows))
+    for column, offset, colour in ((1, -0.2, "#0072B2"), (2, 0.2, "#BBBBBB")):
+        seconds = [float(row[column]) for row in rows]
+        bars = ax.barh(places + offset, seconds, 0.38, color=colour, label=header[column])
+        ax.bar_label(bars, [f"{row[column]} s" for row in rows], padding=3, fontsize=9)
+    ax.set(
+        yticks=places,
+        yticklabels=[row[0] for row in rows],
+        xlabel="Seconds for a whole selection, on the CPU",
+    )
+    ax.invert_yaxis()
+    ax.margins(x=0.1)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.legend(frameon=False, loc="upper right")
+    figure.savefig(DOCS / "images" / "speed.png", dpi=120)
