@@ -22,10 +22,15 @@ def fru_decisions(X, y, regression: bool, seed: int) -> np.ndarray:
     from boruta_fru import Boruta as Fru
 
     frame = pd.DataFrame(X).rename(columns=str).reset_index(drop=True)
-    frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
+    frame = frame.astype(dict.fromkeys(frame.select_dtypes("integer"), float))
+    text = frame.select_dtypes(exclude="number")
+    columns = {
+        name: pa.array(values.tolist()).dictionary_encode() if name in text else pa.array(values)
+        for name, values in frame.items()
+    }
     target = pa.array(y) if regression else pa.array(y.astype(str)).dictionary_encode()
     model = Fru(seed=seed, threads=thread_count(-1))
-    model.fit(pa.table(frame), pa.chunked_array([target]))
+    model.fit(pa.table(columns), pa.chunked_array([target]))
     return model.final_decision()
 
 

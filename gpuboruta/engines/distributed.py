@@ -65,7 +65,7 @@ class DistributedEngine:
 class _Sum:
     """The part of a forest that turns rounds into importances, which needs no rows."""
 
-    importances = Forest.importances
+    importances, round_importances = Forest.importances, Forest.round_importances
 
     def __init__(self, engine: DistributedEngine) -> None:
         self.settings, self.moments = engine.settings, engine.moments

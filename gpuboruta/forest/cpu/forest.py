@@ -22,6 +22,7 @@ from gpuboruta.forest.settings import ForestSettings
 
 _BYTES_PER_ROW = 120  # of one thread's space
 _TASKS_PER_THREAD = 4  # so that a slow core holds up little
+_ROWS_FOR_MORE_TASKS = 1000  # with fewer, handing out a task costs about as much as doing it
 _CELLS_PER_CALL = 2**18  # per thread: smaller rounds go several at a time, to keep every thread busy
 _ROWS_FOR_TWO_LAYOUTS = 8192  # with fewer, a column's few cache lines serve a whole subtree
 
@@ -121,7 +122,8 @@ class CpuForest(Forest):
         return losses.reshape(len(subsets), -1), weights.reshape(len(subsets), -1)
 
     def _spans(self, items: range, n_rounds: int) -> list[tuple[int, int]]:
-        count = max(1, min(len(items), -(-_TASKS_PER_THREAD * self.threads // n_rounds)))
+        per_thread = _TASKS_PER_THREAD if self.data.n_rows >= _ROWS_FOR_MORE_TASKS else 1
+        count = max(1, min(len(items), -(-per_thread * self.threads // n_rounds)))
         return list(pairwise(items.start + len(items) * part // count for part in range(count + 1)))
 
     def _run(self, function: Callable, tasks: Iterable[tuple]) -> list:
