@@ -3,7 +3,6 @@
 from itertools import count
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from benchmarks.rounds import sketch, tables
@@ -21,13 +20,8 @@ def ours(X, y, seed: int, **parameters) -> str:
 def fru_decisions(X, y, regression: bool, seed: int) -> np.ndarray:
     from boruta_fru import Boruta as Fru
 
-    frame = pd.DataFrame(X).rename(columns=str).reset_index(drop=True)
-    frame = frame.astype(dict.fromkeys(frame.select_dtypes("integer"), float))
-    text = frame.select_dtypes(exclude="number")
-    columns = {
-        name: pa.array(values.tolist()).dictionary_encode() if name in text else pa.array(values)
-        for name, values in frame.items()
-    }
+    # Text goes as sorted codes, as our forest reads it: boruta-fru 0.1.0 crashes on bank's categories.
+    columns = {str(at): np.array(values) for at, values in enumerate(as_table(X).numbers())}
     target = pa.array(y) if regression else pa.array(y.astype(str)).dictionary_encode()
     model = Fru(seed=seed, threads=thread_count(-1))
     model.fit(pa.table(columns), pa.chunked_array([target]))
