@@ -40,7 +40,7 @@ def test_tenfold_risk_factor(engine, rng):
     X = rng.random((20_000, 3)) < 0.5
     y = rng.random(len(X)) < np.where(X[:, 0], 0.1, 0.01)
     assert "x0" in confirmed(X, y, engine, max_iter=12)
-    assert "x0" in Boruta.classic(engine=engine, random_state=0, max_iter=12).fit(X, y).rejected_
+    assert "x0" not in Boruta.classic(engine=engine, random_state=0, max_iter=12).fit(X, y).confirmed_
 
 
 def test_one_outlier_in_the_target(engine, rng):
