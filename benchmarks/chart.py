@@ -1,4 +1,4 @@
-"""Draws the README's chart from the first table of docs/performance.md: `python benchmarks/chart.py`."""
+"""Draws the README's chart from the whole-selection table of docs/performance.md: `python benchmarks/chart.py`."""
 
 from itertools import dropwhile, takewhile
 from pathlib import Path
@@ -10,20 +10,21 @@ DOCS = Path(__file__).parents[1] / "docs"
 
 if __name__ == "__main__":
     lines = (DOCS / "performance.md").read_text(encoding="utf-8").splitlines()
+    lines = lines[lines.index("## A whole selection") :]
     table = takewhile(
         lambda line: line.startswith("|"), dropwhile(lambda line: not line.startswith("|"), lines)
     )
     header, _, *rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in table)
     figure = Figure(figsize=(7, 2.8), layout="constrained")
     ax, places = figure.subplots(), np.arange(len(rows))
-    for column, offset, colour in ((1, -0.2, "#0072B2"), (2, 0.2, "#BBBBBB")):
+    for column, offset, colour in ((3, -0.27, "#009E73"), (1, 0, "#0072B2"), (2, 0.27, "#BBBBBB")):
         seconds = [float(row[column]) for row in rows]
-        bars = ax.barh(places + offset, seconds, 0.38, color=colour, label=header[column])
+        bars = ax.barh(places + offset, seconds, 0.25, color=colour, label=header[column])
         ax.bar_label(bars, [f"{row[column]} s" for row in rows], padding=3, fontsize=9)
     ax.set(
         yticks=places,
         yticklabels=[row[0] for row in rows],
-        xlabel="Seconds for a whole selection, on the CPU",
+        xlabel="Seconds for a whole selection: one H100, or 16 cores",
     )
     ax.invert_yaxis()
     ax.margins(x=0.1)

@@ -1,6 +1,6 @@
 """True and false confirmations on tables whose relevant columns are known, beside the peers.
 
-The peers are slow, so they see only the first table of each design.
+The peers are slow, so they see only the first few tables of each design.
 """
 
 from collections.abc import Callable
@@ -92,7 +92,7 @@ def score(design: str, select: Callable, seeds: range) -> str:
 
 
 def main(quick: bool) -> None:
-    n_ours, n_peers = (2, 1) if quick else (40, 1)
+    n_ours, n_peers = (6, 1) if quick else (40, 5)
     methods = {
         "Boruta()": (lambda X, y, seed: Boruta(random_state=seed).fit(X, y).support_, n_ours),
         "Boruta.classic()": (lambda X, y, seed: Boruta.classic(random_state=seed).fit(X, y).support_, n_ours),
