@@ -1,4 +1,4 @@
-"""Draws the README's chart from the whole-selection table of docs/performance.md: `python benchmarks/chart.py`."""
+"""Draws the README's chart from a table of docs/performance.md: `python benchmarks/chart.py`."""
 
 from itertools import dropwhile, takewhile
 from pathlib import Path
