@@ -1,6 +1,7 @@
 """Interrupted runs continue to the result of an unbroken one."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -115,3 +116,10 @@ def test_another_file_is_neither_run_nor_overwritten(tmp_path, content):
     with pytest.raises(ValueError, match="not a whole gpuboruta checkpoint"):
         make(checkpoint=path).fit(X, Y)
     assert path.read_bytes() == content
+
+
+def test_a_stored_checkpoint_of_version_1_resumes(tmp_path):
+    path = shutil.copy(Path(__file__).with_name("checkpoint_v1.npz"), tmp_path)
+    rounds = []
+    assert_unbroken(make(checkpoint=path, verbose=lambda history: rounds.append(len(history))).fit(X, Y))
+    assert rounds[0] == 4
