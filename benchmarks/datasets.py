@@ -7,6 +7,18 @@ import numpy as np
 import pandas as pd
 
 N_RELEVANT = 20
+BANK_RELEVANT = {
+    "age",
+    "contact",
+    "day",
+    "duration",
+    "housing",
+    "loan",
+    "month",
+    "pdays",
+    "poutcome",
+    "previous",
+}
 _CSV_FILES = {
     "ozone": ("ozone.csv", ",", "V4"),
     "bank": ("bank.csv", ";", "y"),

@@ -64,7 +64,7 @@ def _driver_cuda_version() -> int | None:
     return version.value // 1000
 
 
-def choose_device(engine: str, table: object = None) -> Device:
+def choose_device(engine: str) -> Device:
     """Settle "auto", "cuda" or "cpu". A named engine that cannot run is an error."""
     if engine not in ("auto", "cuda", "cpu"):
         raise ValueError(f"engine must be 'auto', 'cuda' or 'cpu', not {engine!r}.")

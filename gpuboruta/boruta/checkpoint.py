@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from gpuboruta.atomic import replacing
 from gpuboruta.boruta.history import History, RoundRecord
 from gpuboruta.boruta.run import Run
 
@@ -30,24 +31,19 @@ def save(run: Run, path: PathLike) -> None:
         "data": run.data,
         "settings": run.settings,
     }
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            np.savez(
-                file,
-                header=np.array(json.dumps(header)),
-                verdicts=run.history.verdicts,
-                hits=run.history.hits,
-                counts=np.array([len(record.columns) for record in rounds], np.int64),
-                columns=np.concatenate([np.empty(0, np.int64), *(record.columns for record in rounds)]),
-                importances=np.concatenate([np.empty(0), *(record.importances for record in rounds)]),
-                shadows=np.array([(r.shadow_min, r.shadow_mean, r.shadow_max, r.threshold) for r in rounds]),
-            )
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez(
+            file,
+            header=np.array(json.dumps(header)),
+            verdicts=run.history.verdicts,
+            hits=run.history.hits,
+            counts=np.array([len(record.columns) for record in rounds], np.int64),
+            columns=np.concatenate([np.empty(0, np.int64), *(record.columns for record in rounds)]),
+            importances=np.concatenate([np.empty(0), *(record.importances for record in rounds)]),
+            shadows=np.array([(r.shadow_min, r.shadow_mean, r.shadow_max, r.threshold) for r in rounds]),
+        )
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def load(path: PathLike) -> Run:

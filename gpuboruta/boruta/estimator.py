@@ -15,7 +15,7 @@ from gpuboruta.boruta.loop import run_rounds
 from gpuboruta.boruta.parameters import check_parameters, draw_seed
 from gpuboruta.boruta.progress import Listener, describe_counts, progress
 from gpuboruta.boruta.rule import Rule
-from gpuboruta.boruta.run import Run
+from gpuboruta.boruta.run import Run, digest
 from gpuboruta.device import Device, choose_device, thread_count
 from gpuboruta.distributed import header_of, is_partitioned
 from gpuboruta.engines.base import Engine
@@ -134,7 +134,7 @@ class Boruta(TableSelector):
                 return self._decide(self._run_to_continue(remote, remote.digest), remote, engine, device)
         device = self._device()
         dataset = self._prepare(as_table(X), y, sample_weight, groups, device)
-        run = self._run_to_continue(dataset)
+        run = self._run_to_continue(dataset, digest(dataset))
         return self._decide(run, dataset, self._engine(X, dataset, run.seed), device)
 
     def transform(self, X: Any) -> Any:
@@ -176,10 +176,9 @@ class Boruta(TableSelector):
         self.engine_, self.engine_note_ = engine.name, device.note
         self.task_, self.task_note_ = dataset.target.task, dataset.target.reason
 
-    def _run_to_continue(self, dataset: Dataset, remote_digest: str | None = None) -> Run:
+    def _run_to_continue(self, dataset: Dataset, data: str) -> Run:
         parameters = self.get_params()
-        run = Run.start(dataset, parameters, draw_seed(self.random_state))
-        run.data = remote_digest or run.data
+        run = Run.start(data, dataset.varying, parameters, draw_seed(self.random_state))
         if self.warm_start and hasattr(self, "_run"):
             return run.continuing(
                 self._run, parameters, "warm_start", "Set warm_start=False to start afresh."

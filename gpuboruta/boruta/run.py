@@ -33,12 +33,12 @@ class Run:
     history: History
 
     @classmethod
-    def start(cls, dataset: Dataset, parameters: dict[str, Any], seed: int) -> "Run":
+    def start(cls, data: str, varying: np.ndarray, parameters: dict[str, Any], seed: int) -> "Run":
         settings = {
             name: _describe(value) for name, value in parameters.items() if name not in _FREE_TO_CHANGE
         }
         settings["engine"] = "cuml" if parameters["engine"] == "cuml" else "native"  # cuda and cpu agree
-        return cls(seed, digest(dataset), settings, History.start(dataset.varying))
+        return cls(seed, data, settings, History.start(varying))
 
     def continuing(self, earlier: "Run", parameters: dict[str, Any], source: str, advice: str) -> "Run":
         """The earlier run, once it is known to be this one."""

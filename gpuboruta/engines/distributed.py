@@ -6,15 +6,14 @@ A tree depends only on its key and its rows, and its sums are integers, so who g
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import cast
 
 import numpy as np
 
 from gpuboruta.distributed.cluster import Cluster, Task
 from gpuboruta.distributed.worker import Job, grow
 from gpuboruta.engines.base import Round
-from gpuboruta.engines.native import forest_importances
-from gpuboruta.forest.base import Forest
+from gpuboruta.engines.native import sources_and_keys
+from gpuboruta.forest.base import importances_from
 from gpuboruta.forest.settings import ForestSettings
 
 _SECONDS_PER_CALL = 2.0  # short enough for progress and checkpoints
@@ -35,7 +34,8 @@ class DistributedEngine:
         return max(1, min(round(seconds / self._seconds_per_round), _MOST_ROUNDS, _MOST_POSITIONS // width))
 
     def importances(self, rounds: Sequence[Round]) -> np.ndarray:
-        return forest_importances(cast(Forest, _Sum(self)), rounds)
+        moments = self.moments(*sources_and_keys(rounds), range(self.settings.n_estimators))
+        return importances_from(moments, self.settings)
 
     def moments(self, sources: np.ndarray, keys: np.ndarray, trees: range) -> np.ndarray:
         owners = self.cluster.owners()
@@ -60,15 +60,6 @@ class DistributedEngine:
         speeds = np.array([len(task.arguments[1]) for task in tasks]) / seconds
         for task, speed in zip(tasks, speeds / speeds.mean(), strict=True):
             self._speeds[task.address] = (self._speeds.get(task.address, speed) + speed) / 2
-
-
-class _Sum:
-    """The part of a forest that turns rounds into importances, which needs no rows."""
-
-    importances, round_importances = Forest.importances, Forest.round_importances
-
-    def __init__(self, engine: DistributedEngine) -> None:
-        self.settings, self.moments = engine.settings, engine.moments
 
 
 def _split(trees: range, weights: list[float]) -> list[range]:

@@ -30,12 +30,12 @@ class NativeEngine:
         return self.forest.rounds_per_call(width, certain)
 
     def importances(self, rounds: Sequence[Round]) -> np.ndarray:
-        return forest_importances(self.forest, rounds)
+        return self.forest.round_importances(*sources_and_keys(rounds))
 
 
-def forest_importances(forest: Forest, rounds: Sequence[Round]) -> np.ndarray:
+def sources_and_keys(rounds: Sequence[Round]) -> tuple[np.ndarray, np.ndarray]:
     sources = np.empty((len(rounds), rounds[0].width), np.uint32)
     for row, work in zip(sources, rounds, strict=True):  # unshuffled: this forest favours no position
         real = len(work.columns)
         row[:real], row[real:] = tag_sources(work.columns, False), tag_sources(work.shadows, True)
-    return forest.round_importances(sources, np.array([work.key for work in rounds], np.uint64))
+    return sources, np.array([work.key for work in rounds], np.uint64)

@@ -20,10 +20,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gpuboruta.atomic import replacing
 from gpuboruta.files.reading import FEATHER_SUFFIXES, PARQUET_SUFFIXES
 from gpuboruta.files.sheet import FileError, ReadOptions, Sheet
 from gpuboruta.files.values import ColumnReader
-from gpuboruta.report.atomic import replacing
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 COMPRESSORS: dict[str, Callable[[Path], Any]] = {

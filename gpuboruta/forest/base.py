@@ -61,16 +61,7 @@ class Forest(ABC):
         return self.importances(self.moments(sources, keys, range(self.settings.n_estimators)))
 
     def importances(self, moments: Array) -> Array:
-        """From the moments of all trees: mean shares of impurity, or permutation Z-scores as ranger's."""
-        n_trees, limb = self.settings.n_estimators, 2.0**LIMB_BITS
-        xp, means = array_module(moments), moments.astype(np.float64) * (1 / n_trees)
-        total, high, cross, low = (means[..., moment, :] for moment in range(4))
-        if self.settings.importance == "impurity":
-            return total * 2.0**-SHARE_BITS
-        square = total * total
-        variance = (high * limb + 2 * cross) * limb + low - square
-        varies = variance > 1e-12 * square  # beyond the rounding of that difference
-        return total / xp.sqrt(xp.where(varies, variance * (1 / n_trees), 4.0**SHARE_BITS))
+        return importances_from(moments, self.settings)
 
     def held_out_losses(self, subsets: np.ndarray, roles: np.ndarray) -> np.ndarray:
         """One tree per subset and fold, trying all the subset's columns at every node: [subsets][folds].
@@ -109,6 +100,19 @@ class Forest(ABC):
             loss_scale=1 / span,
             impurity_scale=SCORE_TOTAL / (span**2 * MAX_DRAWS * data.total_weight),
         )
+
+
+def importances_from(moments: Array, settings: ForestSettings) -> Array:
+    """From the moments of all trees: mean shares of impurity, or permutation Z-scores as ranger's."""
+    n_trees, limb = settings.n_estimators, 2.0**LIMB_BITS
+    xp, means = array_module(moments), moments.astype(np.float64) * (1 / n_trees)
+    total, high, cross, low = (means[..., moment, :] for moment in range(4))
+    if settings.importance == "impurity":
+        return total * 2.0**-SHARE_BITS
+    square = total * total
+    variance = (high * limb + 2 * cross) * limb + low - square
+    varies = variance > 1e-12 * square  # beyond the rounding of that difference
+    return total / xp.sqrt(xp.where(varies, variance * (1 / n_trees), 4.0**SHARE_BITS))
 
 
 def tag_sources(columns: np.ndarray, is_shadow: np.ndarray | bool) -> np.ndarray:

@@ -16,7 +16,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from gpuboruta import __version__
-from gpuboruta.report.atomic import replacing
+from gpuboruta.atomic import replacing
 from gpuboruta.report.findings import DUPLICATE_CORRELATION, MAX_COLUMNS, Findings, examine
 from gpuboruta.selector import check_columns
 from gpuboruta.table import as_table

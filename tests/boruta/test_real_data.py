@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from benchmarks.datasets import load
+from benchmarks.datasets import BANK_RELEVANT, load
 from gpuboruta import Boruta
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("data_dir")]
@@ -28,19 +28,7 @@ def test_ozone(engine, data_dir):
 
 def test_bank(engine):
     selector = fit("bank", engine)
-    expected = {
-        "age",
-        "contact",
-        "day",
-        "duration",
-        "housing",
-        "loan",
-        "month",
-        "pdays",
-        "poutcome",
-        "previous",
-    }
-    assert expected <= set(selector.confirmed_)
+    assert set(selector.confirmed_) >= BANK_RELEVANT
     assert "job" in selector.rejected_
     assert selector.columns_[selector.ranking_.argmin()] == "duration"
 

@@ -12,6 +12,7 @@ from scipy import stats
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 
+from benchmarks.datasets import BANK_RELEVANT
 from gpuboruta import Boruta, MultipleImputer
 from gpuboruta.engines.base import Round
 from gpuboruta.engines.imputing import ImputingEngine
@@ -135,17 +136,5 @@ def test_the_bank_example_confirms_the_ten_columns(data_dir, tmp_path):
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "bank_missing_values.py"))
     selector = example["main"](data_dir / "bank.csv", tmp_path, rounds=20)
     plt.close("all")
-    expected = {
-        "age",
-        "contact",
-        "day",
-        "duration",
-        "housing",
-        "loan",
-        "month",
-        "pdays",
-        "poutcome",
-        "previous",
-    }
-    assert expected <= set(selector.confirmed_)
+    assert set(selector.confirmed_) >= BANK_RELEVANT
     assert {path.name for path in tmp_path.iterdir()} == {"missing.png", "importances.png"}

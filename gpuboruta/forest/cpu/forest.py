@@ -138,10 +138,8 @@ class CpuForest(Forest):
         except BaseException:
             self.stop[0] = 1
             self.__dict__.pop("_pool").shutdown(cancel_futures=True)
-            self.stop, self.spaces = (
-                np.zeros(1, np.uint8),
-                SimpleQueue(),
-            )  # a stopped tree leaves its space dirty
+            self.stop = np.zeros(1, np.uint8)
+            self.spaces = SimpleQueue()  # a stopped tree leaves its space dirty
             raise
 
     def _borrow_space(self, width: int) -> Space:

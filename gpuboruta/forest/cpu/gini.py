@@ -117,7 +117,7 @@ def _sweep(
     space: Space,
 ) -> int:
     # First the running sums, keeping the last of each value without a branch; then their gains.
-    sums, n_cuts = shifted(space.histogram, 0), 0
+    sums, n_cuts = space.histogram, 0
     left_weight, left_squares, right_squares = 0, 0, squares
     for k in range(m - growth.min_leaf_rows):
         label, amount = amounts[k] >> 32, amounts[k] & LOW
