@@ -25,7 +25,9 @@ def lay_out(
     if array_module(source) is np:
         from gpuboruta.forest.cpu.shadows import fill_positions
 
-        fill_positions(source, out, sources, keys[0], 0, len(sources), dependence.kind, *dependence.arrays)
+        fill_positions(
+            source, out, sources, np.arange(len(sources)), keys[0], dependence.kind, *dependence.arrays
+        )
     else:
         from gpuboruta.forest.cuda.runtime import Runtime
         from gpuboruta.forest.cuda.shadows import fill_tables

@@ -3,9 +3,10 @@
 from numba import int64
 
 from gpuboruta.forest.base import Growth
+from gpuboruta.forest.cpu.compiling import inlined
 from gpuboruta.forest.cpu.job import Cells, Space
 from gpuboruta.forest.cpu.keyed import COLUMNS, TURN, below, mix
-from gpuboruta.forest.cpu.lanes import LANES, Pointer, inlined
+from gpuboruta.forest.cpu.lanes import LANES, Pointer, bytes_at
 
 Order = tuple[int, int, int]
 
@@ -37,28 +38,44 @@ def position_of(order: Order, draw: int, sources: Pointer, growth: Growth) -> in
 
 
 @inlined
-def next_candidates(
+def list_candidates(
     order: Order,
     draw: int,
     mapped: int,
-    limit: int,
+    count: int,
     sources: Pointer,
     cells: Cells,
     growth: Growth,
     space: Space,
-) -> tuple[int, int, int]:
-    """List up to LANES candidates: their codes, then their positions. Returns their count, and the new state.
+) -> int:
+    """Fills space.candidates from that draw on, and returns the map's next value.
 
-    A column with missing values is two candidates, one for each side that those can take.
+    Spare lanes repeat the first column. They can only tie with it, and so never win.
     """
-    count, listed = 0, space.candidates
-    while draw < limit and count + growth.any_missing < LANES:
-        position = _position(order, mapped, draw, sources, growth)
-        listed[count], listed[LANES + count] = draw << 9, position
-        count += 1
-        if growth.any_missing:
-            listed[count], listed[LANES + count] = draw << 9 | 256, position
-            count += cells.tops[position] == 255
-        draw += 1
+    listed, first = space.candidates, cells.columns[_position(order, mapped, draw, sources, growth)]
+    for lane in range(LANES):
+        listed[lane] = first
+    for lane in range(count):
+        position = _position(order, mapped, draw + lane, sources, growth)
+        listed[lane], listed[LANES + lane] = cells.columns[position], cells.tops[position]
         mapped += order[0] - growth.prime * (mapped + order[0] >= growth.prime)
-    return count, draw, mapped
+    return mapped
+
+
+@inlined
+def candidate(lane: int, space: Space) -> Pointer:
+    return bytes_at(space.candidates[lane])
+
+
+@inlined
+def top_of(lane: int, space: Space) -> int:
+    return space.candidates[LANES + lane]
+
+
+@inlined
+def bin_vectors(count: int, space: Space) -> int:
+    """How many vectors the candidates' bins fill, counting one more for each start."""
+    vectors = 0
+    for lane in range(count):
+        vectors += (top_of(lane, space) >> 3) + 2
+    return vectors

@@ -5,18 +5,21 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cached_property
 from itertools import pairwise, product
 from queue import Empty, SimpleQueue
+from typing import NamedTuple
 
 import numpy as np
 
 from gpuboruta.device import free_memory, thread_count
 from gpuboruta.forest.base import Forest
+from gpuboruta.forest.binning import MISSING
+from gpuboruta.forest.cpu.gini_cuts import MOST_HISTOGRAM_CLASSES
 from gpuboruta.forest.cpu.grow import CACHED_BYTES
-from gpuboruta.forest.cpu.job import Space
+from gpuboruta.forest.cpu.histograms import SLOTS
+from gpuboruta.forest.cpu.job import N_STRIPS, STRIP, Space
 from gpuboruta.forest.cpu.lanes import LANES
 from gpuboruta.forest.cpu.score import BATCH
 from gpuboruta.forest.cpu.shadows import fill_positions, transpose_rows
 from gpuboruta.forest.cpu.trees import add_moments, score_subsets
-from gpuboruta.forest.cpu.variance import HISTOGRAM_SLOTS
 from gpuboruta.forest.data import ForestData
 from gpuboruta.forest.settings import ForestSettings
 
@@ -24,7 +27,17 @@ _BYTES_PER_ROW = 120  # of one thread's space
 _TASKS_PER_THREAD = 4  # so that a slow core holds up little
 _ROWS_FOR_MORE_TASKS = 1000  # with fewer, handing out a task costs about as much as doing it
 _CELLS_PER_CALL = 2**18  # per thread: smaller rounds go several at a time, to keep every thread busy
+_FREE_PER_COPY = 4  # the copy by row is made only if it takes at most a quarter of free memory
 _ROWS_FOR_TWO_LAYOUTS = 8192  # with fewer, a column's few cache lines serve a whole subtree
+
+
+class _Tables(NamedTuple):
+    """Some rounds' tables, as [rounds][width] addresses of each position's first cell."""
+
+    by_column: np.ndarray
+    by_row: np.ndarray
+    row_stride: int
+    memory: tuple[np.ndarray, ...]  # kept alive for them
 
 
 class CpuForest(Forest):
@@ -32,10 +45,11 @@ class CpuForest(Forest):
 
     def __init__(self, data: ForestData, settings: ForestSettings) -> None:
         super().__init__(data, settings)
-        self.spare = free_memory(np) - 2 * data.bins.size
+        self.spare = free_memory(np) - data.bins.size
         self.threads = max(
             1, min(thread_count(settings.n_jobs), self.spare // (2 * _BYTES_PER_ROW * data.n_rows))
         )
+        self._addresses = _addresses(data.bins)
         self.many = True if data.n_classes > 2 else None
         self.stop = np.zeros(1, np.uint8)
         self.spaces: SimpleQueue[Space] = SimpleQueue()
@@ -46,23 +60,24 @@ class CpuForest(Forest):
 
     @cached_property
     def _tops(self) -> np.ndarray:
-        return self.data.bins.max(axis=1)
+        """Each column's highest bin, missing values aside."""
+        tops = self.data.bins.max(axis=1)
+        for column in np.flatnonzero(tops == MISSING):
+            tops[column] = max(1, (self.data.bins[column] + np.uint8(1)).max()) - 1
+        return tops
 
     def rounds_per_call(self, width: int, certain: int) -> int:
         return max(1, min(certain, _CELLS_PER_CALL * self.threads // (8 * width * self.data.n_rows)))
 
     def moments(self, sources: np.ndarray, keys: np.ndarray, trees: range) -> np.ndarray:
         (n_rounds, width), data = sources.shape, self.data
-        growth = self.growth(width)
-        by_column, by_row = self._tables(sources, keys)
-        tops = by_column.max(axis=2)
-        strides = (data.n_rows, 1) if by_row is by_column else (1, width)
+        growth, tops, tables = self.growth(width), self._tops[sources >> 1], self._tables(sources, keys)
 
         def grow(at: int, span: tuple[int, int]) -> np.ndarray:
             sums, space = np.zeros((4, width), np.int64), self._borrow_space(width)
-            table = (by_column[at], by_row[at], strides, tops[at], sources[at], int(keys.view(np.int64)[at]))
+            table = (tables.by_column[at], tables.by_row[at], tables.row_stride, tops[at], sources[at])
             bag = (self.thresholds, data.dependence.units, data.order)
-            add_moments(*table, *span, *bag, self.many, growth, space, sums)
+            add_moments(*table, int(keys.view(np.int64)[at]), *span, *bag, self.many, growth, space, sums)
             self.spaces.put(space)
             return sums
 
@@ -72,29 +87,40 @@ class CpuForest(Forest):
             moments[at] += sums
         return moments
 
-    def _tables(self, sources: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each round's table by column, and also by row where it outgrows the cache and memory allows."""
+    def _tables(self, sources: np.ndarray, keys: np.ndarray) -> _Tables:
+        """Real columns are read in place. A large table is also copied by row, if memory allows."""
         (n_rounds, width), data = sources.shape, self.data
-        by_column = np.empty((n_rounds, width, data.n_rows), np.uint8)
+        is_shadow = (sources & 1).astype(bool)
+        positions = [np.flatnonzero(flags) for flags in is_shadow]
+        shadows = np.empty((n_rounds, max(map(len, positions)), data.n_rows), np.uint8)
+        by_column = self._addresses[sources >> 1]
+        for at, own in enumerate(positions):
+            by_column[at, own] = _addresses(shadows[at, : len(own)])
         dependence = (data.dependence.kind, *data.dependence.arrays)
 
         def fill(at: int, span: tuple[int, int]) -> None:
-            fill_positions(data.bins, by_column[at], sources[at], keys[at], *span, *dependence)
+            part = slice(*span)
+            fill_positions(
+                data.bins, shadows[at, part], sources[at], positions[at][part], keys[at], *dependence
+            )
 
-        if by_column.size <= _CELLS_PER_CALL:
+        if shadows.size <= _CELLS_PER_CALL:
             for at in range(n_rounds):
                 fill(at, (0, width))
         else:
-            self._run(fill, product(range(n_rounds), self._spans(range(width), n_rounds)))
-        outgrows_cache = data.n_rows >= _ROWS_FOR_TWO_LAYOUTS and by_column[0].size > 2 * CACHED_BYTES
-        if not outgrows_cache or 4 * by_column.size > self.spare:
-            return by_column, by_column
+            self._run(fill, product(range(n_rounds), self._spans(range(shadows.shape[1]), n_rounds)))
+        cells = width * data.n_rows
+        outgrows_cache = data.n_rows >= _ROWS_FOR_TWO_LAYOUTS and cells > 2 * CACHED_BYTES
+        if not outgrows_cache or _FREE_PER_COPY * n_rounds * cells > self.spare:
+            return _Tables(by_column, by_column, 1, (shadows,))
         by_row = np.empty((n_rounds, data.n_rows, width), np.uint8)
         self._run(
             lambda at, span: transpose_rows(by_column[at], by_row[at], *span),
             product(range(n_rounds), self._spans(range(data.n_rows), n_rounds)),
         )
-        return by_column, by_row
+        return _Tables(
+            by_column, np.array([_addresses(table.T) for table in by_row]), width, (shadows, by_row)
+        )
 
     def _held_out_sums(self, subsets: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         growth = self.growth(subsets.shape[1], held_out=True)
@@ -103,7 +129,7 @@ class CpuForest(Forest):
         def score(first: int, last: int) -> None:
             space, data = self._borrow_space(1), self.data
             score_subsets(
-                data.bins,
+                self._addresses,
                 self._tops,
                 subsets,
                 roles,
@@ -159,21 +185,30 @@ class CpuForest(Forest):
             rows=np.empty(2 * n, np.int64),
             nodes=np.empty(2 * n, np.int64),
             splits=np.empty(4 * n, np.int64),
-            out_of_bag=np.empty(n + BATCH, np.uint32),
+            out_of_bag=np.empty(n + BATCH + 2 * LANES, np.uint32),
             offsets=np.empty(n, np.int64),
             amounts=np.empty(n + class_rows, np.int64),
-            histogram=_aligned_zeros(HISTOGRAM_SLOTS * LANES, np.int64),
-            words=_aligned_zeros(128 * LANES + 2 * class_rows, np.int32),
-            candidates=np.zeros(2 * LANES, np.int32),  # codes, then positions
-            stack=np.empty(4 * BATCH, np.int64),
+            histogram=_aligned_zeros(
+                LANES * SLOTS * (1 + min(data.n_classes, MOST_HISTOGRAM_CLASSES) // 2), np.int64
+            ),
+            words=_aligned_zeros(N_STRIPS * STRIP, np.int32),
+            squares=_aligned_zeros(2 * STRIP, np.int64),
+            sorting=np.empty(3 * class_rows, np.uint32),
+            candidates=np.zeros(2 * LANES, np.int64),
+            stack=np.empty(8 * BATCH, np.int64),
             sums=np.zeros(width, np.int64),
+            class_ends=np.zeros(data.n_classes, np.int64),
             class_totals=np.zeros(data.n_classes, np.int64),
             class_lefts=np.zeros(data.n_classes, np.int64),
             shares=np.empty(3 * class_rows, np.uint32),
             seen=np.zeros(width, np.int64),
-            walks=np.empty(6 * BATCH * min(width, n) + 4, np.int64),
+            walks=np.empty(BATCH * min(width, n) + 1, np.int64),
             stop=self.stop,
         )
+
+
+def _addresses(columns: np.ndarray) -> np.ndarray:
+    return columns.ctypes.data + np.arange(len(columns)) * columns.strides[0]
 
 
 def _aligned_zeros(count: int, dtype: type) -> np.ndarray:

@@ -6,11 +6,12 @@
 from numba import float64, int64, uint8
 
 from gpuboruta.forest.base import Growth
-from gpuboruta.forest.cpu import gini, variance
-from gpuboruta.forest.cpu.columns import column_order, position_of
-from gpuboruta.forest.cpu.job import LEAF, LOW, Cells, Space, row_weight
+from gpuboruta.forest.cpu import gini, gini_cuts, variance
+from gpuboruta.forest.cpu.columns import Order, column_order, list_candidates, position_of
+from gpuboruta.forest.cpu.compiling import inlined, jit
+from gpuboruta.forest.cpu.job import LEAF, LOW, Cells, NodeRows, Space, column_at, row_weight
 from gpuboruta.forest.cpu.keyed import LEFT, RIGHT, mix
-from gpuboruta.forest.cpu.lanes import Pointer, bits_float, float_bits, inlined, jit, shifted, where
+from gpuboruta.forest.cpu.lanes import LANES, Pointer, bits_float, float_bits, shifted, where
 
 CACHED_BYTES = 2**19  # once a node's rows are this small, read them row by row: they stay in the cache
 
@@ -29,6 +30,32 @@ def _summarise(rows: Pointer, m: int, weighted: bool, space: Space) -> tuple[int
 
 
 @inlined
+def _best_cut(
+    cells: Cells,
+    node: NodeRows,
+    spread: int,
+    order: Order,
+    sources: Pointer,
+    many: bool | None,
+    growth: Growth,
+    space: Space,
+) -> int:
+    enough = variance.unbeatable(node, spread) if many is None else 2**63 - 1
+    best, draw, mapped, limit = 0, int64(0), order[1], growth.draws
+    while draw < limit and best < enough:
+        count = min(LANES, limit - draw)
+        mapped = list_candidates(order, draw, mapped, count, sources, cells, growth, space)
+        if many is None:
+            cut = variance.best_of(count, node, growth, space)
+        else:
+            cut = gini_cuts.best_of(count, node, growth, space)
+        best, draw = max(best, cut - (draw << 9)), draw + count  # a cut holds its code's complement
+        if draw == limit and best == 0:
+            limit = min(limit + growth.draws, growth.most_draws)
+    return best
+
+
+@inlined
 def _partition(
     column: Pointer, code: int, rows: Pointer, out: Pointer, m: int, space: Space
 ) -> tuple[int, int]:
@@ -37,10 +64,8 @@ def _partition(
     for k in range(m):
         value, row = uint8(column[offsets[k]] + turn), rows[k]
         out[left] = out[m - 1 - k + left] = row
-        left, gap = (
-            left + (value <= uint8(cut)),
-            min(gap, uint8(value - cut - 1)),
-        )  # a left value wraps to more
+        left += value <= uint8(cut)
+        gap = min(gap, uint8(value - cut - 1))  # a left value wraps to more
     lowest = cut + 1 + gap
     return left, 254 if lowest == 255 and not turn else (cut + lowest) // 2
 
@@ -73,30 +98,26 @@ def grow_tree(
             )
             order = column_order(key, growth)
             cells = by_row if m * by_row.row_stride <= CACHED_BYTES else by_column
+            spread = highest - lowest
             if many is None:
-                shift = variance.sum_shift(weight, highest - lowest)
-                total = variance.prepare_rows(rows, m, lowest, shift, cells.row_stride, weighted, space)
-                if may_split:
-                    cut = variance.best_cut(
-                        cells, m, weight, total, highest - lowest, order, sources, growth, space
-                    )
-                if cut == 0:
-                    nodes[node] = variance.make_leaf(weight, total, lowest, shift, key, growth)
-                elif growth.by_impurity:
-                    fall = (
-                        float64(bits_float(cut >> 32))
-                        / float64(weight)
-                        * float64(1 << shift)
-                        * float64(1 << shift)
-                    )
+                seen = variance.prepare_rows(
+                    rows, m, weight, lowest, spread, cells.row_stride, weighted, space
+                )
             else:
-                squares = gini.prepare_rows(rows, m, cells.row_stride, weighted, space)
-                if may_split:
-                    cut = gini.best_cut(cells, m, weight, squares, order, sources, growth, space)
-                if cut == 0:
-                    nodes[node] = gini.make_leaf(rows, m, int64(begin), weight, squares, key, growth, space)
-                gini.clear_totals(m, space)
-                fall = float64(bits_float(cut >> 32))
+                seen = gini.prepare_rows(rows, m, cells.row_stride, weighted, space)
+            if may_split:
+                cut = _best_cut(cells, seen, spread, order, sources, many, growth, space)
+            if cut == 0:
+                if many is None:
+                    nodes[node] = variance.make_leaf(seen, lowest, spread, key, growth)
+                else:
+                    nodes[node] = gini.make_leaf(rows, begin, seen, key, growth, space)
+            elif growth.by_impurity:
+                fall = (
+                    variance.impurity_fall(cut, seen, spread)
+                    if many is None
+                    else float64(bits_float(cut >> 32))
+                )
 
         if cut == 0:
             if waiting == 0:
@@ -108,9 +129,7 @@ def grow_tree(
         code = ~cut & LOW
         position = position_of(order, code >> 9, sources, growth)
         out = shifted(space.rows, (~depth & 1) * n_rows + begin)
-        left, threshold = _partition(
-            shifted(cells.first, position * cells.column_stride), code, rows, out, m, space
-        )
+        left, threshold = _partition(column_at(cells, position), code, rows, out, m, space)
         nodes[node] = n_nodes << 32 | position << 9 | (code & 256) | threshold
         if growth.by_impurity:
             space.sums[position] += int64(fall * growth.impurity_scale)

@@ -13,19 +13,32 @@ from typing import NamedTuple
 
 from numba import int64, uint8
 
-from gpuboruta.forest.cpu.lanes import Pointer, inlined
+from gpuboruta.forest.cpu.compiling import inlined
+from gpuboruta.forest.cpu.lanes import Pointer, bytes_at, shifted
 
 LEAF = 1 << 31
 LOW = 0xFFFFFFFF
+STRIP, N_STRIPS = (
+    560,
+    5,
+)  # words in each array of space.words; not a power of two, which would crowd the cache
 
 
 class Cells(NamedTuple):
     """A round's table in one of its layouts."""
 
-    first: Pointer
-    column_stride: int
+    columns: Pointer  # per position: the address of its first cell
     row_stride: int
-    tops: Pointer  # per position: its highest bin, which is 255 if it has missing values
+    tops: Pointer  # per position: its highest bin, missing values aside
+
+
+class NodeRows(NamedTuple):
+    """A node as the split search sees it. Its rows are in space.offsets and space.amounts."""
+
+    count: int
+    weight: int
+    total: int  # variance: the sum of the scaled targets. Gini: that of the class weights' squares
+    parts: int  # variance: the bits that weights take up in an amount. Gini: the classes present
 
 
 class Space(NamedTuple):
@@ -40,11 +53,14 @@ class Space(NamedTuple):
     out_of_bag: Pointer
     offsets: Pointer  # of a node's rows in the table
     amounts: Pointer  # what each of them adds to a histogram
-    histogram: Pointer
-    words: Pointer
-    candidates: Pointer
+    histogram: Pointer  # zero between uses
+    words: Pointer  # short arrays of 32-bit integers: see `strip`
+    squares: Pointer
+    sorting: Pointer
+    candidates: Pointer  # the addresses of LANES columns, then their tops
     stack: Pointer
     sums: Pointer  # per position: the tree's rise in loss, or fall in impurity
+    class_ends: Pointer  # per class of a node, in the order of its rows
     class_totals: Pointer
     class_lefts: Pointer
     shares: Pointer
@@ -74,5 +90,10 @@ def split_position(node: int) -> int:
 
 
 @inlined
-def make_cut(gain_bits: int, code: int) -> int:
-    return int64(gain_bits) << 32 | (~code & LOW)
+def column_at(cells: Cells, position: int) -> Pointer:
+    return bytes_at(cells.columns[position])
+
+
+@inlined
+def strip(space: Space, number: int) -> Pointer:
+    return shifted(space.words, number * STRIP)

@@ -5,24 +5,24 @@ Pointers spare inner loops the reference counts and negative-index checks of arr
 """
 
 import operator
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba import njit, types
+from numba import types
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 8
 Pointer: TypeAlias = Any
 Lanes: TypeAlias = Any
 
-jit: Callable[..., Any] = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-inlined: Callable[..., Any] = njit(
-    error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True
-)
-entry: Callable[..., Any] = njit(error_model="numpy", nogil=True, cache=True, no_cfunc_wrapper=True)
-
-_ELEMENTS = {"ints": ir.IntType(32), "floats": ir.FloatType(), "flags": ir.IntType(1)}
+_ELEMENTS = {
+    "ints": ir.IntType(32),
+    "longs": ir.IntType(64),
+    "floats": ir.FloatType(),
+    "doubles": ir.DoubleType(),
+    "flags": ir.IntType(1),
+}
 
 
 class Vector(types.Type):
@@ -35,7 +35,7 @@ class Vector(types.Type):
         return ir.VectorType(_ELEMENTS[self.element], LANES)
 
 
-INTS, FLOATS, FLAGS = Vector("ints"), Vector("floats"), Vector("flags")
+INTS, LONGS, FLOATS, DOUBLES, FLAGS = map(Vector, _ELEMENTS)
 
 
 @register_model(Vector)
@@ -54,7 +54,7 @@ def _define(function: Any, for_ints: str | None, for_floats: str | None = None) 
 
     @lower_builtin(function, Vector, Vector)
     def lowering(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        is_float = signature.args[0] == FLOATS
+        is_float = signature.args[0] in (FLOATS, DOUBLES)
         if compares:
             return (builder.fcmp_ordered if is_float else builder.icmp_signed)(for_ints, *arguments)
         return getattr(builder, str(for_floats if is_float else for_ints))(*arguments)
@@ -66,6 +66,7 @@ _define(operator.mul, "mul", "fmul")
 _define(operator.truediv, None, "fdiv")
 _define(operator.and_, "and_")
 _define(operator.or_, "or_")
+_define(operator.xor, "xor")
 _define(operator.lshift, "shl")
 _define(operator.rshift, "lshr")
 _define(operator.lt, "<")
@@ -89,8 +90,24 @@ def shifted(typing: Any, address: Any, count: Any) -> Any:
 
 
 @intrinsic
+def bytes_at(typing: Any, address: Any) -> Any:
+    """A pointer from an address held as an integer."""
+    result = types.CPointer(types.uint8)
+    return result(types.int64), lambda c, b, s, a: b.inttoptr(a[0], c.get_value_type(result))
+
+
+@intrinsic
+def as_words(typing: Any, address: Any) -> Any:
+    """The same memory as 32-bit integers."""
+    result = types.CPointer(types.int32)
+    return result(address), lambda c, b, s, a: b.bitcast(a[0], c.get_value_type(result))
+
+
+@intrinsic
 def splat(typing: Any, value: Any) -> Any:
-    vector, scalar = (FLOATS, types.float32) if isinstance(value, types.Float) else (INTS, types.int32)
+    """A float in every lane, or an integer's low 32 bits."""
+    vector = {types.float32: FLOATS, types.float64: DOUBLES}.get(value, INTS)
+    scalar = types.int32 if vector == INTS else value
 
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         empty = ir.Constant(vector.llvm, None)
@@ -104,13 +121,28 @@ def splat(typing: Any, value: Any) -> Any:
 
 @intrinsic
 def load(typing: Any, address: Any) -> Any:
-    """Eight 32-bit integers."""
-    return INTS(address), lambda c, b, s, a: b.load(b.bitcast(a[0], INTS.llvm.as_pointer()), align=4)
+    """Eight integers, of 32 or 64 bits as the pointer's are."""
+    vector = LONGS if address.dtype.bitwidth == 64 else INTS
+    return vector(address), lambda c, b, s, a: b.load(b.bitcast(a[0], vector.llvm.as_pointer()), align=4)
+
+
+@intrinsic
+def gather(typing: Any, addresses: Any, offset: Any) -> Any:
+    """The byte at one offset from each of eight addresses."""
+
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        byte, vector = ir.IntType(8), ir.Constant(ir.VectorType(ir.IntType(8), LANES), None)
+        for lane in map(ir.IntType(32), range(LANES)):
+            first = builder.inttoptr(builder.load(builder.gep(arguments[0], [lane])), byte.as_pointer())
+            vector = builder.insert_element(vector, builder.load(builder.gep(first, [arguments[1]])), lane)
+        return builder.zext(vector, INTS.llvm)
+
+    return INTS(addresses, types.int64), code
 
 
 @intrinsic
 def store(typing: Any, address: Any, vector: Any) -> Any:
-    """Eight 32-bit values, bit for bit."""
+    """Bit for bit."""
 
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[1], builder.bitcast(arguments[0], vector.llvm.as_pointer()), align=4)
@@ -164,7 +196,35 @@ def lane_numbers(typing: Any) -> Any:
 
 @intrinsic
 def floats(typing: Any, vector: Any) -> Any:
-    return FLOATS(INTS), lambda c, b, s, a: b.sitofp(a[0], FLOATS.llvm)
+    return FLOATS(vector), lambda c, b, s, a: (b.sitofp if vector == INTS else b.fptrunc)(a[0], FLOATS.llvm)
+
+
+@intrinsic
+def doubles(typing: Any, vector: Any) -> Any:
+    """From integers that are not negative. AVX2 is quick at signed ints, and at unsigned longs."""
+    return DOUBLES(vector), lambda c, b, s, a: (b.sitofp if vector == INTS else b.uitofp)(a[0], DOUBLES.llvm)
+
+
+@intrinsic
+def longs(typing: Any, vector: Any) -> Any:
+    """From integers that are not negative."""
+    return LONGS(INTS), lambda c, b, s, a: b.zext(a[0], LONGS.llvm)
+
+
+@intrinsic
+def lane_bits(typing: Any, vector: Any) -> Any:
+    return INTS(FLOATS), lambda c, b, s, a: b.bitcast(a[0], INTS.llvm)
+
+
+@intrinsic
+def largest(typing: Any, vector: Any) -> Any:
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        shape = ir.FunctionType(ir.IntType(32), [INTS.llvm])
+        return builder.call(
+            get_or_insert_function(builder.module, shape, "llvm.vector.reduce.smax.v8i32"), arguments
+        )
+
+    return types.int32(INTS), code
 
 
 @intrinsic
@@ -195,3 +255,9 @@ def bits_float(typing: Any, bits: Any) -> Any:
 @intrinsic
 def bit_length(typing: Any, value: Any) -> Any:
     return types.int64(types.int64), lambda c, b, s, a: b.sub(a[0].type(64), b.ctlz(a[0], ir.IntType(1)(0)))
+
+
+@intrinsic
+def lowest_bit(typing: Any, value: Any) -> Any:
+    """Its place, in a value that is not zero."""
+    return types.int64(types.int64), lambda c, b, s, a: b.cttz(a[0], ir.IntType(1)(1))

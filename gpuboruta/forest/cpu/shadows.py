@@ -3,8 +3,9 @@
 import numpy as np
 from numba import int64, uint64
 
+from gpuboruta.forest.cpu.compiling import entry
 from gpuboruta.forest.cpu.keyed import SHADOWS, below, mix, permutation
-from gpuboruta.forest.cpu.lanes import entry, pointer
+from gpuboruta.forest.cpu.lanes import LANES, bytes_at, pointer
 from gpuboruta.forest.dependence import GROUPED, IN_TIME, TIME_BLOCKS
 
 _TILE = 64
@@ -15,19 +16,20 @@ def fill_positions(
     source: np.ndarray,
     out: np.ndarray,
     sources: np.ndarray,
+    positions: np.ndarray,
     key: int,
-    first: int,
-    last: int,
     kind: int,
     units: np.ndarray,
     members: np.ndarray,
     starts: np.ndarray,
     places: np.ndarray,
 ) -> None:
+    """Fills out[at] with the column or the shadow at positions[at]."""
     n = source.shape[1]
-    order = np.empty(n, np.uint32)
-    for position in range(first, last):
-        column, filled = pointer(source[sources[position] >> 1]), out[position]
+    order = np.empty(n + 2 * LANES, np.uint32)
+    for at in range(len(positions)):
+        position = positions[at]
+        column, filled = pointer(source[sources[position] >> 1]), out[at]
         shadow_key = mix(mix(int64(key), SHADOWS), int64(position))
         if not sources[position] & 1:
             for row in range(n):
@@ -54,10 +56,11 @@ def fill_positions(
 
 
 @entry
-def transpose_rows(by_column: np.ndarray, by_row: np.ndarray, first: int, last: int) -> None:
-    width, n = by_column.shape
-    source, out = pointer(by_column), pointer(by_row)
+def transpose_rows(columns: np.ndarray, by_row: np.ndarray, first: int, last: int) -> None:
+    """`columns` holds each position's address."""
+    width, out = len(columns), pointer(by_row)
     for start in range(first, last, _TILE):
         for position in range(width):
+            column = bytes_at(columns[position])
             for row in range(start, min(start + _TILE, last)):
-                out[row * width + position] = source[position * n + row]
+                out[row * width + position] = column[row]

@@ -4,10 +4,11 @@ import numpy as np
 from numba import float64, int64
 
 from gpuboruta.forest.base import LIMB_BITS, SHARE_BITS, TEST, TRAIN, Growth
+from gpuboruta.forest.cpu.compiling import entry, inlined
 from gpuboruta.forest.cpu.grow import grow_tree
-from gpuboruta.forest.cpu.job import LOW, Cells, Space
+from gpuboruta.forest.cpu.job import LEAF, LOW, Cells, Space, split_position
 from gpuboruta.forest.cpu.keyed import BAG, DONORS, ROOT, mix
-from gpuboruta.forest.cpu.lanes import entry, inlined, pointer
+from gpuboruta.forest.cpu.lanes import pointer
 from gpuboruta.forest.cpu.score import add_loss_rises, held_out_loss
 from gpuboruta.forest.data import MAX_DRAWS
 
@@ -26,9 +27,12 @@ def _pointers(arrays: Space) -> Space:
         pointer(arrays.amounts),
         pointer(arrays.histogram),
         pointer(arrays.words),
+        pointer(arrays.squares),
+        pointer(arrays.sorting),
         pointer(arrays.candidates),
         pointer(arrays.stack),
         pointer(arrays.sums),
+        pointer(arrays.class_ends),
         pointer(arrays.class_totals),
         pointer(arrays.class_lefts),
         pointer(arrays.shares),
@@ -39,8 +43,15 @@ def _pointers(arrays: Space) -> Space:
 
 
 @inlined
-def _cells(table: np.ndarray, tops: np.ndarray) -> Cells:
-    return Cells(pointer(table), table.strides[0], table.strides[1], pointer(tops))
+def _add_share(position: int, total: int, space: Space, moments: np.ndarray) -> None:
+    if space.sums[position]:
+        share = int64(float64(space.sums[position]) / float64(total) * 2.0**SHARE_BITS)
+        high, low = abs(share) >> LIMB_BITS, abs(share) & (2**LIMB_BITS - 1)
+        space.sums[position] = 0
+        moments[0, position] += share
+        moments[1, position] += high * high
+        moments[2, position] += high * low
+        moments[3, position] += low * low
 
 
 @inlined
@@ -57,7 +68,7 @@ def _list_row(
 def add_moments(
     by_column: np.ndarray,
     by_row: np.ndarray,
-    row_strides: tuple[int, int],
+    row_stride: int,
     tops: np.ndarray,
     sources: np.ndarray,
     round_key: int,
@@ -71,10 +82,11 @@ def add_moments(
     arrays: Space,
     moments: np.ndarray,
 ) -> None:
+    """`by_column` and `by_row` hold each position's address in the round's two layouts."""
     space, n_rows, weighted = _pointers(arrays), len(units), len(arrays.weights) > 0
     columns, rows = (
-        _cells(by_column, tops),
-        Cells(pointer(by_row), row_strides[0], row_strides[1], pointer(tops)),
+        Cells(pointer(by_column), int64(1), pointer(tops)),
+        Cells(pointer(by_row), row_stride, pointer(tops)),
     )
     for tree in range(first_tree, last_tree):
         key = mix(round_key, tree)
@@ -97,20 +109,18 @@ def add_moments(
             total = impurity
         elif n_nodes > 1:
             add_loss_rises(rows, n_nodes, n_held, mix(key, DONORS), many, growth, space)
-        for position in range(growth.width):
-            if space.sums[position]:
-                share = int64(float64(space.sums[position]) / float64(total) * 2.0**SHARE_BITS)
-                high, low = abs(share) >> LIMB_BITS, abs(share) & (2**LIMB_BITS - 1)
-                space.sums[position] = 0
-                moments[0, position] += share
-                moments[1, position] += high * high
-                moments[2, position] += high * low
-                moments[3, position] += low * low
+        if growth.width <= n_nodes:
+            for position in range(growth.width):
+                _add_share(position, total, space, moments)
+        else:
+            for node in range(n_nodes):
+                if not space.nodes[node] & LEAF:
+                    _add_share(split_position(space.nodes[node]), total, space, moments)
 
 
 @entry
 def score_subsets(
-    bins: np.ndarray,
+    columns: np.ndarray,
     tops: np.ndarray,
     subsets: np.ndarray,
     roles: np.ndarray,
@@ -123,7 +133,8 @@ def score_subsets(
     losses: np.ndarray,
     weights: np.ndarray,
 ) -> None:
-    space, cells, weighted = _pointers(arrays), _cells(bins, tops), len(arrays.weights) > 0
+    space, weighted = _pointers(arrays), len(arrays.weights) > 0
+    cells = Cells(pointer(columns), int64(1), pointer(tops))
     n_folds, n_rows = roles.shape
     for tree in range(first_tree, last_tree):
         subset, fold, counts = tree // n_folds, tree % n_folds, (int64(0), int64(0), int64(0))

@@ -1,41 +1,48 @@
 """Regression and two classes: the cut that most lowers the target's variance. Twin of variance.cuh.
 
-A row's amount is its weight, and its weighted target scaled to
-the node's own range, so precision returns as soon as an outlier is split off.
+A row's amount is its weight, and above that its weighted target, scaled to the node's own range so that
+precision returns as soon as an outlier is split off. Where both sums fit 32 bits, the work halves.
 """
 
-import numpy as np
-from numba import float32, int64
+from numba import float32, float64, int64
 
 from gpuboruta.forest.base import Growth
-from gpuboruta.forest.cpu.columns import Order, next_candidates
-from gpuboruta.forest.cpu.job import LEAF, LOW, Cells, Space, make_cut, row_id, row_weight
+from gpuboruta.forest.cpu import histograms, pairs
+from gpuboruta.forest.cpu.columns import bin_vectors, candidate, top_of
+from gpuboruta.forest.cpu.compiling import inlined
+from gpuboruta.forest.cpu.cuts import (
+    Best,
+    counts_rows,
+    keep_better,
+    keep_higher,
+    no_cuts,
+    winner,
+    within_leaf_limit,
+)
+from gpuboruta.forest.cpu.histograms import SLOTS, carry_on, take, take_missing
+from gpuboruta.forest.cpu.job import LEAF, LOW, NodeRows, Space, row_id, row_weight, strip
 from gpuboruta.forest.cpu.lanes import (
     LANES,
     Lanes,
     Pointer,
-    any_lane,
+    as_words,
     bit_length,
     bits_float,
     float_bits,
     floats,
-    inlined,
-    lane_numbers,
+    lane_bits,
+    largest,
     load,
-    running_sums,
     shifted,
     splat,
-    splat_last,
     store,
     take_halves,
-    where,
 )
+from gpuboruta.forest.cpu.pairs import ADDED, FIRSTS, LEFT_ROWS, MOST_PAIRED_ROWS, SECONDS, VALUES, of_row
 
-HISTOGRAM_SLOTS = 256 + LANES
-_ALWAYS_PAIRS, _MOST_PAIRS = 10, 64  # rows; between these, the cheaper search is chosen
-_GAIN_COST, _SCAN_COST = 8, 12  # of a vector of gains, and of bins, in comparisons of two rows
-_LIGHT_BITS = 10  # a node lighter than this many bits keeps weight and sum in one 32-bit word
-_COUNTS = _MOST_PAIRS * LANES  # where space.words is free of the pair search's values
+_GAIN_COST, _SCAN_COST = 20, 16  # of a row's gains, and of a vector of bins, in comparisons of two rows
+_LIGHT_BITS = 10  # a node lighter than this many bits is always packed
+_UNPACKED = 32  # as NodeRows.parts
 _BITS_31 = 2**31 - 1
 
 
@@ -47,23 +54,29 @@ def sum_shift(weight: int, spread: int) -> int:
 
 @inlined
 def prepare_rows(
-    rows: Pointer, m: int, lowest: int, shift: int, stride: int, weighted: bool, space: Space
-) -> int:
-    total = 0
+    rows: Pointer, m: int, weight: int, lowest: int, spread: int, stride: int, weighted: bool, space: Space
+) -> NodeRows:
+    shift, weight_bits, total = sum_shift(weight, spread), bit_length(weight), 0
+    if weight_bits + bit_length(weight * spread) - shift > 32:
+        weight_bits = _UNPACKED
     for k in range(m):
-        weight = row_weight(rows[k], space.weights, weighted)
+        own = row_weight(rows[k], space.weights, weighted)
         # The masks change nothing, but allow vectors of 32-bit multiplications.
-        amount = ((weight & _BITS_31) * (((rows[k] >> 32) - lowest) & _BITS_31)) >> shift
-        space.offsets[k], space.amounts[k] = row_id(rows[k]) * (stride & _BITS_31), amount << 32 | weight
+        amount = ((own & _BITS_31) * (((rows[k] >> 32) - lowest) & _BITS_31)) >> shift
+        space.offsets[k], space.amounts[k] = (
+            row_id(rows[k]) * (stride & _BITS_31),
+            amount << weight_bits | own,
+        )
         total += amount
-    return total
+    return NodeRows(m, weight, total, weight_bits)
 
 
 @inlined
-def make_leaf(weight: int, total: int, lowest: int, shift: int, key: int, growth: Growth) -> int:
-    share = float32(total << shift) / float32(weight)
+def make_leaf(node: NodeRows, lowest: int, spread: int, key: int, growth: Growth) -> int:
+    total = node.total << sum_shift(node.weight, spread)
+    share = float32(total) / float32(node.weight)
     if growth.votes:
-        share = float32(2 * (total << shift) + (key & 1) > weight)
+        share = float32(2 * total + (key & 1) > node.weight)
     return int64(float_bits(float32(lowest) + share)) << 32 | LEAF
 
 
@@ -74,171 +87,112 @@ def leaf_loss(leaf: int, y: int, growth: Growth) -> float:
 
 
 @inlined
-def _gain(left_weight: Lanes, left_sum: Lanes, weight: Lanes, total: Lanes) -> Lanes:
-    """NaN, which never wins, where a side is empty."""
-    left, right = floats(left_weight), floats(weight - left_weight)
-    contrast = floats(left_sum) * right - floats(total - left_sum) * left
+def impurity_fall(cut: int, node: NodeRows, spread: int) -> float:
+    scale = float64(1 << sum_shift(node.weight, spread))
+    return float64(bits_float(cut >> 32)) / float64(node.weight) * scale * scale
+
+
+@inlined
+def _gain(left_weight: Lanes, left_sum: Lanes, node: NodeRows) -> Lanes:
+    left, right = floats(left_weight), floats(splat(node.weight) - left_weight)
+    contrast = floats(left_sum) * right - floats(splat(node.total) - left_sum) * left
     return contrast * contrast / (left * right)
 
 
 @inlined
-def _within_leaf_limit(gain: Lanes, left_rows: Lanes, m: int, growth: Growth) -> Lanes:
-    allowed = (splat(growth.min_leaf_rows) <= left_rows) & (left_rows <= splat(m - growth.min_leaf_rows))
-    return where(allowed, gain, splat(float32(-1)))
+def unbeatable(node: NodeRows, spread: int) -> int:
+    """A cut that parts two classes cleanly can only be tied, and a tie goes to the earlier draw."""
+    if spread == 1 and bit_length(node.weight) <= _LIGHT_BITS:
+        return int64(largest(lane_bits(_gain(splat(node.total), splat(node.total), node)))) << 32
+    return _BITS_31 << 32
 
 
 @inlined
-def _by_pairs(
-    cells: Cells, m: int, count: int, weight: int, total: int, growth: Growth, space: Space
-) -> tuple[Lanes, Lanes]:
-    """Each lane's best gain and its code, with a lane per candidate and each row's value as a cut."""
-    values, amounts, nothing = space.words, space.amounts, splat(0)
-    for lane in range(count):
-        column = shifted(cells.first, space.candidates[LANES + lane] * cells.column_stride)
-        turn = space.candidates[lane] >> 8 & 1
-        for k in range(m):
-            values[k * LANES + lane] = (column[space.offsets[k]] + turn) & 255
-    weight_bits = bit_length(weight)
-    packs = weight_bits + bit_length(total) <= 32
-    packed = shifted(values, _COUNTS)
-    for k in range(m):
-        packed[k] = (amounts[k] >> 32) << weight_bits | (amounts[k] & LOW)
-    best, best_bin = splat(float32(-1)), nothing
-    for i in range(m):
-        own, left_weight, left_sum = load(shifted(values, i * LANES)), nothing, nothing
-        if packs:
-            for k in range(m):
-                left_sum = left_sum + where(own < load(shifted(values, k * LANES)), nothing, splat(packed[k]))
-            left_weight, left_sum = left_sum & splat((1 << weight_bits) - 1), left_sum >> splat(weight_bits)
-        else:
-            for k in range(m):
-                right = own < load(shifted(values, k * LANES))
-                left_weight = left_weight + where(right, nothing, splat(amounts[k]))
-                left_sum = left_sum + where(right, nothing, splat(amounts[k] >> 32))
-        gain = _gain(left_weight, left_sum, splat(weight), splat(total))
-        if growth.min_leaf_rows > 1:
-            left_rows = nothing
-            for k in range(m):
-                left_rows = left_rows + where(own < load(shifted(values, k * LANES)), nothing, splat(1))
-            gain = _within_leaf_limit(gain, left_rows, m, growth)
-        wins = (best < gain) | ((best == gain) & (own < best_bin))
-        best, best_bin = where(wins, gain, best), where(wins, own, best_bin)
-    return where(lane_numbers() < splat(count), best, splat(float32(-1))), load(space.candidates) | best_bin
+def _unpacked(both: Lanes, node: NodeRows) -> tuple[Lanes, Lanes]:
+    return both & splat((1 << node.parts) - 1), both >> splat(node.parts)
 
 
 @inlined
-def _lane(cells: Cells, lane: int, space: Space) -> tuple[Pointer, Pointer]:
-    """A candidate's column, and its bins. A turned one starts a bin late, so missing values land in 256."""
-    column = shifted(cells.first, space.candidates[LANES + lane] * cells.column_stride)
-    return column, shifted(space.histogram, lane * HISTOGRAM_SLOTS + (space.candidates[lane] >> 8 & 1))
-
-
-@inlined
-def _fill_histograms(cells: Cells, m: int, count: int, space: Space) -> None:
-    offsets, amounts, lane = space.offsets, space.amounts, 0
-    while lane + 3 <= count:  # three at once: equal neighbours then do not wait on each other's stores
-        (a, a_bins), (b, b_bins) = _lane(cells, lane, space), _lane(cells, lane + 1, space)
-        c, c_bins = _lane(cells, lane + 2, space)
-        for k in range(m):
-            offset, amount = offsets[k], amounts[k]
-            a_bins[a[offset]] += amount
-            b_bins[b[offset]] += amount
-            c_bins[c[offset]] += amount
-        lane += 3
-    if lane + 2 == count:
-        (a, a_bins), (b, b_bins) = _lane(cells, lane, space), _lane(cells, lane + 1, space)
-        for k in range(m):
-            offset, amount = offsets[k], amounts[k]
-            a_bins[a[offset]] += amount
-            b_bins[b[offset]] += amount
-    elif lane < count:
-        a, a_bins = _lane(cells, lane, space)
-        for k in range(m):
-            a_bins[a[offsets[k]]] += amounts[k]
-
-
-@inlined
-def _by_histograms(
-    cells: Cells, m: int, count: int, weight: int, total: int, growth: Growth, space: Space
-) -> tuple[Lanes, Lanes]:
-    """Each lane's best gain and its code, with a lane for every eighth bin. Leaves the histograms zero."""
-    _fill_histograms(cells, m, count, space)
-    counts, nothing, weight_bits = shifted(space.words, _COUNTS), splat(0), bit_length(weight)
-    packs = weight_bits + bit_length(total) <= 32
-    best, best_code = splat(float32(-1)), nothing
-    for lane in range(count):
-        bins, top = (
-            shifted(space.histogram, lane * HISTOGRAM_SLOTS),
-            cells.tops[space.candidates[LANES + lane]],
-        )
-        if top == 255:
-            bins[0], bins[256] = bins[0] + bins[256], 0
-        if growth.min_leaf_rows > 1:
-            column, turn = _lane(cells, lane, space)[0], space.candidates[lane] >> 8 & 1
-            for value in range(256):
-                counts[value] = 0
-            for k in range(m):
-                counts[(column[space.offsets[k]] + turn) & 255] += 1
-        code = splat(space.candidates[lane]) + lane_numbers()
-        before, sum_before, rows_before = nothing, nothing, nothing
-        for first in range(0, top + 1, LANES):
-            weights, sums = take_halves(shifted(bins, first))
-            if packs:
-                both = running_sums(sums << splat(weight_bits) | weights)
-                both, before = before + both, before + splat_last(both)
-                weights, sums = both & splat((1 << weight_bits) - 1), both >> splat(weight_bits)
+def _by_pairs(node: NodeRows, growth: Growth, space: Space) -> Best:
+    added, firsts, seconds, best = strip(space, ADDED), strip(space, FIRSTS), strip(space, SECONDS), no_cuts()
+    for turn in range(1 + growth.any_missing):
+        if not pairs.read_values(turn, node, growth, space):
+            break
+        for word in range(1 + (node.parts == _UNPACKED)):
+            for k in range(node.count):
+                store(of_row(added, k), splat(as_words(space.amounts)[2 * k + word]))
+            pairs.sum_up_to_each(strip(space, VALUES), added, strip(space, FIRSTS + word), node.count)
+        for k in range(node.count):
+            if node.parts == _UNPACKED:
+                weights, sums = load(of_row(firsts, k)), load(of_row(seconds, k))
             else:
-                weights, sums = before + running_sums(weights), sum_before + running_sums(sums)
-                before, sum_before = splat_last(weights), splat_last(sums)
-            gain = _gain(weights, sums, splat(weight), splat(total))
-            if growth.min_leaf_rows > 1:
-                rows = rows_before + running_sums(load(shifted(counts, first)))
-                gain, rows_before = _within_leaf_limit(gain, rows, m, growth), splat_last(rows)
-            wins = best < gain
-            best, best_code, code = where(wins, gain, best), where(wins, code, best_code), code + splat(LANES)
-    return best, best_code
+                weights, sums = _unpacked(load(of_row(firsts, k)), node)
+            left_rows = of_row(strip(space, LEFT_ROWS), k)
+            gain = within_leaf_limit(_gain(weights, sums, node), weights, left_rows, node, growth)
+            best = keep_better(best, gain, pairs.code_of_row(k, turn, space))
+    return best
 
 
 @inlined
-def _pairs_are_cheaper(cells: Cells, m: int, count: int, space: Space) -> bool:
-    if m <= _ALWAYS_PAIRS or m > _MOST_PAIRS:
-        return m <= _ALWAYS_PAIRS
-    scans = 0
+def _take_running_sums(lane: int, top: int, node: NodeRows, space: Space) -> tuple[int, int]:
+    """From a histogram into FIRSTS and SECONDS. Returns the missing values' weight and sum."""
+    firsts, seconds, before, sum_before = strip(space, FIRSTS), strip(space, SECONDS), splat(0), splat(0)
+    if node.parts == _UNPACKED:
+        wide = shifted(space.histogram, lane * SLOTS)
+        missing = take_missing(wide)
+        for first in range(0, top + 1, LANES):
+            weights, sums = take_halves(shifted(wide, first))
+            (weights, before), (sums, sum_before) = carry_on(before, weights), carry_on(sum_before, sums)
+            store(shifted(firsts, first), weights)
+            store(shifted(seconds, first), sums)
+    else:
+        narrow = shifted(as_words(space.histogram), lane * SLOTS)
+        missing = take_missing(narrow) & LOW
+        for first in range(0, top + 1, LANES):
+            both, before = carry_on(before, take(shifted(narrow, first)))
+            weights, sums = _unpacked(both, node)
+            store(shifted(firsts, first), weights)
+            store(shifted(seconds, first), sums)
+    return missing & ((1 << node.parts) - 1), missing >> node.parts
+
+
+@inlined
+def _scan(best: Best, lane: int, node: NodeRows, growth: Growth, space: Space) -> Best:
+    """Sums and gains have a loop each: in one, a vector's long chain of steps would stall the next."""
+    firsts, seconds, left_rows = strip(space, FIRSTS), strip(space, SECONDS), strip(space, LEFT_ROWS)
+    top = top_of(lane, space)
+    missing_weight, missing_sum = _take_running_sums(lane, top, node, space)
+    for turn in range(1 + (missing_weight > 0)):
+        for first in range(0, turn * (top + 1), LANES):
+            store(shifted(firsts, first), load(shifted(firsts, first)) + splat(missing_weight))
+            store(shifted(seconds, first), load(shifted(seconds, first)) + splat(missing_sum))
+        if counts_rows(node, growth):
+            histograms.count_rows(candidate(lane, space), top, turn, space.offsets, node.count, left_rows)
+        code = histograms.first_codes(lane, turn)
+        for first in range(0, top + 1, LANES):
+            weights = load(shifted(firsts, first))
+            gain = _gain(weights, load(shifted(seconds, first)), node)
+            gain = within_leaf_limit(gain, weights, shifted(left_rows, first), node, growth)
+            best, code = keep_higher(best, gain, code), code + splat(LANES)
+    return best
+
+
+@inlined
+def _by_histograms(count: int, node: NodeRows, growth: Growth, space: Space) -> Best:
+    if node.parts == _UNPACKED:
+        histograms.fill(count, int64(0), node.count, space.histogram, space)
+    else:
+        histograms.fill(count, int64(0), node.count, as_words(space.histogram), space)
+    best = no_cuts()
     for lane in range(count):
-        scans += cells.tops[space.candidates[LANES + lane]] // LANES + 2
-    return m * (m + _GAIN_COST) < scans * _SCAN_COST
+        best = _scan(best, lane, node, growth, space)
+    return best
 
 
 @inlined
-def best_cut(
-    cells: Cells,
-    m: int,
-    weight: int,
-    total: int,
-    spread: int,
-    order: Order,
-    sources: Pointer,
-    growth: Growth,
-    space: Space,
-) -> int:
-    # A cut that parts two classes cleanly can only be tied, and a tie goes to the earlier draw.
-    unbeatable = splat(float32(np.inf))
-    if spread == 1 and bit_length(weight) <= _LIGHT_BITS:
-        unbeatable = _gain(splat(total), splat(total), splat(weight), splat(total))
-    best, best_code = splat(float32(-1)), splat(0)
-    draw, mapped, limit = int64(0), order[1], growth.draws
-    while draw < limit and not any_lane(unbeatable <= best):
-        count, draw, mapped = next_candidates(order, draw, mapped, limit, sources, cells, growth, space)
-        if _pairs_are_cheaper(cells, m, count, space):
-            gain, code = _by_pairs(cells, m, count, weight, total, growth, space)
-        else:
-            gain, code = _by_histograms(cells, m, count, weight, total, growth, space)
-        best, best_code = where(best < gain, gain, best), where(best < gain, code, best_code)
-        if draw == limit and not any_lane(splat(float32(0)) <= best):
-            limit = min(limit + growth.draws, growth.most_draws)
-    store(space.words, best)
-    store(shifted(space.words, LANES), best_code)
-    winner = 0
-    for lane in range(LANES):  # a gain of -1 has negative bits
-        winner = max(winner, make_cut(space.words[lane], space.words[LANES + lane]))
-    return winner
+def best_of(count: int, node: NodeRows, growth: Growth, space: Space) -> int:
+    """The best cut of the listed candidates, whose draws count from 0."""
+    m = node.count
+    if m <= MOST_PAIRED_ROWS and m * (m + _GAIN_COST) < bin_vectors(count, space) * _SCAN_COST:
+        return winner(_by_pairs(node, growth, space))
+    return winner(_by_histograms(count, node, growth, space))
