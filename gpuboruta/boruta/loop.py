@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Generator
+from functools import cache
 
 import numpy as np
 
@@ -9,30 +10,43 @@ from gpuboruta.boruta.history import REJECTED, TENTATIVE, History, RoundRecord
 from gpuboruta.boruta.rule import Rule
 from gpuboruta.engines.base import Engine, Round
 
+_DONE_PER_GUESS = 8  # verdicts come ever further apart, so a round may run ahead for each this many done
+
 
 def run_rounds(
     engine: Engine, rule: Rule, history: History, varying: np.ndarray, seed: int, max_iter: int
 ) -> Generator[History, None, None]:
     """Yield a new history after each round. How rounds are batched never changes the result."""
 
-    def plan(index: int) -> Round:
-        key = int(np.random.SeedSequence([seed, index]).generate_state(1, np.uint64)[0])
-        columns = np.flatnonzero(history.verdicts != REJECTED)
-        return Round(index, key, columns, rule.shadows(history, varying, key))
+    @cache
+    def key_of(index: int) -> int:
+        return int(np.random.SeedSequence([seed, index]).generate_state(1, np.uint64)[0])
+
+    def plan(first: int, last: int) -> list[Round]:
+        columns, keys = np.flatnonzero(history.verdicts != REJECTED), list(map(key_of, range(first, last)))
+        shadows = rule.shadows(history, varying, keys) if keys else []
+        return [Round(first + at, key, columns, shadows[at]) for at, key in enumerate(keys)]
 
     def unfinished() -> bool:
         return len(history) < max_iter and history.count(TENTATIVE) > 0 and not rule.stops_early(history)
 
+    upcoming: list[Round] = []
     while unfinished():
-        first, left = plan(len(history)), max_iter - len(history)
-        count = min(left, engine.rounds_per_call(first.width, rule.rounds_to_next_verdict(history, left)))
-        rounds = [first, *(plan(first.index + ahead) for ahead in range(1, count))]
+        done, left = len(history), max_iter - len(history)
+        upcoming, certain = upcoming or plan(done, done + 1), rule.rounds_to_next_verdict(history, left)
+        count = min(
+            left, engine.rounds_per_call(upcoming[0].width, certain), certain + done // _DONE_PER_GUESS
+        )
+        rounds, upcoming = upcoming + plan(done + 1, done + count), []
         planned_under = history.verdicts
         for work, importances in zip(rounds, _checked(engine.importances(rounds), rounds), strict=True):
-            changed = not np.array_equal(planned_under, history.verdicts)
-            if not unfinished() or (changed and not _same_work(work, plan(work.index))):
-                break  # the rest were run ahead on columns that a verdict has since changed
-            planned_under = history.verdicts
+            if not unfinished():
+                break
+            if not np.array_equal(planned_under, history.verdicts):
+                planned_under, replanned = history.verdicts, plan(work.index, work.index + 1)
+                if not _same_work(work, replanned[0]):
+                    upcoming = replanned
+                    break  # the rest were run ahead on columns that a verdict has since changed
             history = _after_round(history, rule, work.columns, importances)
             yield history
 

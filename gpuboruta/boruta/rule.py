@@ -1,5 +1,6 @@
 """The decision rule: which shadows a round gets, what counts as a hit, and when hits are enough."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -19,18 +20,21 @@ class Rule:
     keep_shadows: bool = False  # R lets a rejected column's shadow go
     dependent_rows: bool = False  # few independent units make luck strong, so every shadow is kept
 
-    def shadows(self, history: History, varying: np.ndarray, key: int) -> np.ndarray:
-        """The columns to permute: every one still in play, and rejected ones where too few are left."""
-        shadows = np.flatnonzero(history.verdicts != REJECTED)
+    def shadows(self, history: History, varying: np.ndarray, keys: Sequence[int]) -> np.ndarray:
+        """Per key, the columns to permute: every one still in play, and rejected ones where too few are left."""
+        in_play = history.verdicts != REJECTED
+        shadows = np.flatnonzero(in_play)[None].repeat(len(keys), axis=0)
         if self.keep_shadows:
             # Otherwise the luckiest noise columns end up facing a handful of shadows, and win.
             thinning = 1 if self.dependent_rows else 1 + 4 * history.count(CONFIRMED)
-            floor = -(-int(varying.sum()) // thinning)
-            if floor > len(shadows):
-                rejected = np.flatnonzero((history.verdicts == REJECTED) & varying)
-                extra = np.random.default_rng([key, 1]).choice(rejected, floor - len(shadows), replace=False)
-                shadows = np.concatenate([shadows, extra])
-        while len(shadows) < MIN_SHADOWS:
+            lacking = -(-np.count_nonzero(varying) // thinning) - shadows.shape[1]
+            if lacking > 0:
+                rejected = np.flatnonzero(varying & ~in_play)
+                extra = [
+                    np.random.default_rng([key, 1]).choice(rejected, lacking, replace=False) for key in keys
+                ]
+                shadows = np.hstack([shadows, extra])
+        while shadows.shape[1] < MIN_SHADOWS:
             shadows = np.tile(shadows, 2)
         return shadows
 

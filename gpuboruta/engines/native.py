@@ -34,8 +34,7 @@ class NativeEngine:
 
 
 def sources_and_keys(rounds: Sequence[Round]) -> tuple[np.ndarray, np.ndarray]:
-    sources = np.empty((len(rounds), rounds[0].width), np.uint32)
-    for row, work in zip(sources, rounds, strict=True):  # unshuffled: this forest favours no position
-        real = len(work.columns)
-        row[:real], row[real:] = tag_sources(work.columns, False), tag_sources(work.shadows, True)
-    return sources, np.array([work.key for work in rounds], np.uint64)
+    """Columns, then shadows: this forest favours no position."""
+    columns = np.array([np.concatenate([work.columns, work.shadows]) for work in rounds])
+    is_shadow = np.arange(rounds[0].width) >= np.array([[len(work.columns)] for work in rounds])
+    return tag_sources(columns, is_shadow), np.array([work.key for work in rounds], np.uint64)

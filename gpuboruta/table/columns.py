@@ -36,6 +36,8 @@ _KIND_BY_CONTENT: dict[str, Kind] = {
 def kind_of_dtype(dtype: Any) -> Kind:
     if dtype.kind == "c":
         raise ValueError("Complex data not supported: give the real and imaginary parts as two columns.")
+    if isinstance(dtype, np.dtype):  # whose name is slow to get
+        return _KIND_BY_LETTER.get(dtype.kind, "category")
     if dtype.name == "category":
         return "category"
     if dtype.name.startswith("decimal"):

@@ -1,4 +1,4 @@
-"""Any container behind one interface. Columns are encoded when asked for, so no copy of the table is held."""
+"""Any container behind one interface. Columns are encoded when asked for, so no large table is copied."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -17,6 +17,8 @@ from gpuboruta.table.arrays import Array, array_module, library_of, to_host, unw
 from gpuboruta.table.columns import EXACT_INTEGERS, Kind
 
 Columns: TypeAlias = slice | Sequence[int] | np.ndarray
+
+_SMALL_FRAME_CELLS = 2**22
 
 
 class Table(ABC):
@@ -84,7 +86,7 @@ class FrameTable(Table):
         kinds = []
         for column, dtype in enumerate(self._dtypes):
             try:
-                is_object = dtype == np.dtype(object)
+                is_object = isinstance(dtype, np.dtype) and dtype.kind == "O"
                 kinds.append(
                     encode.kind_of(self.series(column)) if is_object else encode.kind_of_dtype(dtype)
                 )
@@ -129,7 +131,16 @@ class FrameTable(Table):
             out[at] = encoder(self.series(positions[at]), self.kinds[positions[at]])
         return out
 
+    @cached_property
+    def _small_and_plain(self) -> np.ndarray | None:
+        """All at once: pandas converts a frame several times faster than it takes columns out of it."""
+        if self.xp is np and self.n_rows * self.n_columns <= _SMALL_FRAME_CELLS and self._is_plain.all():
+            return self.data.to_numpy(dtype=np.float64).T
+        return None
+
     def _plain_numbers(self, columns: Columns) -> Array:
+        if self._small_and_plain is not None:
+            return self._small_and_plain[columns]
         part = self.data.iloc[:, columns]
         if self.xp is np:
             return part.to_numpy(dtype=np.float64).T

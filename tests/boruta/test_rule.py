@@ -77,7 +77,7 @@ def test_a_tie_with_the_best_shadow_is_no_hit():
 @pytest.mark.parametrize(("active", "shadows"), [(1, 8), (2, 8), (3, 6), (4, 8), (5, 5)])
 def test_few_shadows_are_doubled(active, shadows):
     varying = np.ones(active, bool)
-    assert len(Rule().shadows(History.start(varying), varying, 0)) == shadows
+    assert len(Rule().shadows(History.start(varying), varying, [0])[0]) == shadows
 
 
 @pytest.mark.parametrize(("confirmed", "shadows"), [(0, 100), (1, 20), (2, 12), (6, 10)])
@@ -85,7 +85,7 @@ def test_auto_keeps_shadows_of_rejected_columns(confirmed, shadows):
     varying = np.ones(100, bool)
     history = History.start(varying)
     history.verdicts[10:], history.verdicts[:confirmed] = REJECTED, CONFIRMED
-    drawn = Rule(keep_shadows=True).shadows(history, varying, 0)
+    drawn = Rule(keep_shadows=True).shadows(history, varying, [0])[0]
     assert len(set(drawn)) == len(drawn) == shadows
     assert set(range(10)) <= set(drawn)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise, product
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
@@ -24,8 +24,6 @@ from gpuboruta.forest.data import ForestData
 from gpuboruta.forest.settings import ForestSettings
 
 _BYTES_PER_ROW = 120  # of one thread's space
-_TASKS_PER_THREAD = 4  # so that a slow core holds up little
-_ROWS_FOR_MORE_TASKS = 1000  # with fewer, handing out a task costs about as much as doing it
 _CELLS_PER_CALL = 2**18  # per thread: smaller rounds go several at a time, to keep every thread busy
 _FREE_PER_COPY = 4  # the copy by row is made only if it takes at most a quarter of free memory
 _ROWS_FOR_TWO_LAYOUTS = 8192  # with fewer, a column's few cache lines serve a whole subtree
@@ -71,20 +69,17 @@ class CpuForest(Forest):
 
     def moments(self, sources: np.ndarray, keys: np.ndarray, trees: range) -> np.ndarray:
         (n_rounds, width), data = sources.shape, self.data
-        growth, tops, tables = self.growth(width), self._tops[sources >> 1], self._tables(sources, keys)
-
-        def grow(at: int, span: tuple[int, int]) -> np.ndarray:
-            sums, space = np.zeros((4, width), np.int64), self._borrow_space(width)
-            table = (tables.by_column[at], tables.by_row[at], tables.row_stride, tops[at], sources[at])
-            bag = (self.thresholds, data.dependence.units, data.order)
-            add_moments(*table, int(keys.view(np.int64)[at]), *span, *bag, self.many, growth, space, sums)
-            self.spaces.put(space)
-            return sums
-
-        moments = np.zeros((n_rounds, 4, width), np.int64)
-        tasks = list(product(range(n_rounds), self._spans(trees, n_rounds)))
-        for (at, _), sums in zip(tasks, self._run(grow, tasks), strict=True):
-            moments[at] += sums
+        tables, moments = self._tables(sources, keys), np.zeros((n_rounds, 4, width), np.int64)
+        layouts = (tables.by_column, tables.by_row, tables.row_stride, self._tops[sources >> 1])
+        work = (
+            np.ascontiguousarray(sources),
+            keys.astype(np.int64),
+            np.full(n_rounds, trees.start),
+            trees.stop,
+        )
+        bag = (self.thresholds, data.dependence.units, data.order)
+        grow = partial(add_moments, *layouts, *work, *bag, self.many, self.growth(width), moments)
+        self._in_every_thread(grow, n_rounds * len(trees), width)
         return moments
 
     def _tables(self, sources: np.ndarray, keys: np.ndarray) -> _Tables:
@@ -108,7 +103,7 @@ class CpuForest(Forest):
             for at in range(n_rounds):
                 fill(at, (0, width))
         else:
-            self._run(fill, product(range(n_rounds), self._spans(range(shadows.shape[1]), n_rounds)))
+            self._run(fill, product(range(n_rounds), self._spans(shadows.shape[1], n_rounds)))
         cells = width * data.n_rows
         outgrows_cache = data.n_rows >= _ROWS_FOR_TWO_LAYOUTS and cells > 2 * CACHED_BYTES
         if not outgrows_cache or _FREE_PER_COPY * n_rounds * cells > self.spare:
@@ -116,7 +111,7 @@ class CpuForest(Forest):
         by_row = np.empty((n_rounds, data.n_rows, width), np.uint8)
         self._run(
             lambda at, span: transpose_rows(by_column[at], by_row[at], *span),
-            product(range(n_rounds), self._spans(range(data.n_rows), n_rounds)),
+            product(range(n_rounds), self._spans(data.n_rows, n_rounds)),
         )
         return _Tables(
             by_column, np.array([_addresses(table.T) for table in by_row]), width, (shadows, by_row)
@@ -125,34 +120,26 @@ class CpuForest(Forest):
     def _held_out_sums(self, subsets: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         growth = self.growth(subsets.shape[1], held_out=True)
         losses, weights = np.zeros((2, len(subsets) * len(roles)), np.int64)
-
-        def score(first: int, last: int) -> None:
-            space, data = self._borrow_space(1), self.data
-            score_subsets(
-                self._addresses,
-                self._tops,
-                subsets,
-                roles,
-                first,
-                last,
-                data.order,
-                self.many,
-                growth,
-                space,
-                losses,
-                weights,
-            )
-            self.spaces.put(space)
-
-        self._run(score, self._spans(range(len(losses)), 1))
+        work = (subsets, roles, np.zeros(1, np.int64), self.data.order, self.many, growth)
+        self._in_every_thread(
+            partial(score_subsets, self._addresses, self._tops, *work, losses, weights), len(losses), 1
+        )
         return losses.reshape(len(subsets), -1), weights.reshape(len(subsets), -1)
 
-    def _spans(self, items: range, n_rounds: int) -> list[tuple[int, int]]:
-        per_thread = _TASKS_PER_THREAD if self.data.n_rows >= _ROWS_FOR_MORE_TASKS else 1
-        count = max(1, min(len(items), -(-per_thread * self.threads // n_rounds)))
-        return list(pairwise(items.start + len(items) * part // count for part in range(count + 1)))
+    def _in_every_thread(self, take_trees: Callable[[Space], None], n_trees: int, width: int) -> None:
+        def work() -> None:
+            space = self._borrow_space(width)
+            take_trees(space)
+            self.spaces.put(space)
 
-    def _run(self, function: Callable, tasks: Iterable[tuple]) -> list:
+        self._run(work, [()] * min(self.threads, n_trees))
+
+    def _spans(self, length: int, n_rounds: int) -> list[tuple[int, int]]:
+        """Of one round's part in a task that all threads share."""
+        count = max(1, min(length, -(-self.threads // n_rounds)))
+        return list(pairwise(length * part // count for part in range(count + 1)))
+
+    def _run(self, function: Callable, tasks: Iterable[tuple]) -> None:
         """Always off the main thread, which stays free to take Ctrl-C and to tell the trees to stop."""
         futures: list[Future] = []
         try:
@@ -160,7 +147,8 @@ class CpuForest(Forest):
             # Short waits, since a signal does not end a long one on Windows, or once Polars is loaded.
             while wait(futures, timeout=0.1).not_done:
                 pass
-            return [future.result() for future in futures]
+            for future in futures:
+                future.result()
         except BaseException:
             self.stop[0] = 1
             self.__dict__.pop("_pool").shutdown(cancel_futures=True)
@@ -197,6 +185,7 @@ class CpuForest(Forest):
             candidates=np.zeros(2 * LANES, np.int64),
             stack=np.empty(8 * BATCH, np.int64),
             sums=np.zeros(width, np.int64),
+            moments=np.zeros(4 * width, np.int64),
             class_ends=np.zeros(data.n_classes, np.int64),
             class_totals=np.zeros(data.n_classes, np.int64),
             class_lefts=np.zeros(data.n_classes, np.int64),

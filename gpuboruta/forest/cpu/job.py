@@ -60,6 +60,7 @@ class Space(NamedTuple):
     candidates: Pointer  # the addresses of LANES columns, then their tops
     stack: Pointer
     sums: Pointer  # per position: the tree's rise in loss, or fall in impurity
+    moments: Pointer  # four per position, of this thread's trees in a round
     class_ends: Pointer  # per class of a node, in the order of its rows
     class_totals: Pointer
     class_lefts: Pointer

@@ -261,3 +261,9 @@ def bit_length(typing: Any, value: Any) -> Any:
 def lowest_bit(typing: Any, value: Any) -> Any:
     """Its place, in a value that is not zero."""
     return types.int64(types.int64), lambda c, b, s, a: b.cttz(a[0], ir.IntType(1)(1))
+
+
+@intrinsic
+def add_atomically(typing: Any, address: Any, amount: Any) -> Any:
+    """To a 64-bit integer that other threads add to. Returns what it held."""
+    return types.int64(address, types.int64), lambda c, b, s, a: b.atomic_rmw("add", *a, "monotonic")

@@ -1,4 +1,4 @@
-"""The twin's entry points: each call grows and scores a run of trees, without the GIL."""
+"""The twin's entry points: every thread calls one, and takes trees from a shared counter."""
 
 import numpy as np
 from numba import float64, int64
@@ -8,7 +8,7 @@ from gpuboruta.forest.cpu.compiling import entry, inlined
 from gpuboruta.forest.cpu.grow import grow_tree
 from gpuboruta.forest.cpu.job import LEAF, LOW, Cells, Space, split_position
 from gpuboruta.forest.cpu.keyed import BAG, DONORS, ROOT, mix
-from gpuboruta.forest.cpu.lanes import pointer
+from gpuboruta.forest.cpu.lanes import Pointer, add_atomically, pointer, shifted
 from gpuboruta.forest.cpu.score import add_loss_rises, held_out_loss
 from gpuboruta.forest.data import MAX_DRAWS
 
@@ -32,6 +32,7 @@ def _pointers(arrays: Space) -> Space:
         pointer(arrays.candidates),
         pointer(arrays.stack),
         pointer(arrays.sums),
+        pointer(arrays.moments),
         pointer(arrays.class_ends),
         pointer(arrays.class_totals),
         pointer(arrays.class_lefts),
@@ -43,15 +44,36 @@ def _pointers(arrays: Space) -> Space:
 
 
 @inlined
-def _add_share(position: int, total: int, space: Space, moments: np.ndarray) -> None:
+def _add_share(position: int, total: int, space: Space) -> None:
     if space.sums[position]:
         share = int64(float64(space.sums[position]) / float64(total) * 2.0**SHARE_BITS)
         high, low = abs(share) >> LIMB_BITS, abs(share) & (2**LIMB_BITS - 1)
-        space.sums[position] = 0
-        moments[0, position] += share
-        moments[1, position] += high * high
-        moments[2, position] += high * low
-        moments[3, position] += low * low
+        space.sums[position], own = 0, shifted(space.moments, 4 * position)
+        own[0] += share
+        own[1] += high * high
+        own[2] += high * low
+        own[3] += low * low
+
+
+@inlined
+def _add_shares(n_nodes: int, total: int, growth: Growth, space: Space) -> None:
+    """From a tree's sums to the thread's moments, by way of its splits if it is small."""
+    for at in range(min(growth.width, n_nodes)):
+        if growth.width <= n_nodes:
+            _add_share(at, total, space)
+        elif not space.nodes[at] & LEAF:
+            _add_share(split_position(space.nodes[at]), total, space)
+
+
+@inlined
+def _hand_in(moments: Pointer, width: int, space: Space) -> None:
+    """From the thread's moments to the round's, which all threads share."""
+    for position in range(width):
+        own = shifted(space.moments, 4 * position)
+        if own[1] | own[3]:
+            for moment in range(4):
+                add_atomically(shifted(moments, moment * width + position), own[moment])
+                own[moment] = 0
 
 
 @inlined
@@ -64,6 +86,26 @@ def _list_row(
     return n_drawn + (draws > 0), n_held + is_held, held_weight + is_held * int64(space.score_weights[row])
 
 
+@inlined
+def _draw_rows(
+    key: int,
+    n_rows: int,
+    thresholds: Pointer,
+    units: Pointer,
+    order: Pointer,
+    many: bool | None,
+    space: Space,
+) -> tuple[int, int, int]:
+    counts = (int64(0), int64(0), int64(0))
+    for at in range(n_rows):
+        row = at if many is None else int64(order[at])
+        luck, draws = mix(key, int64(units[row])) & LOW, 0
+        for count in range(MAX_DRAWS):
+            draws += luck >= thresholds[count]
+        counts = _list_row(row, draws, int64(draws == 0), counts, space)
+    return counts
+
+
 @entry
 def add_moments(
     by_column: np.ndarray,
@@ -71,51 +113,49 @@ def add_moments(
     row_stride: int,
     tops: np.ndarray,
     sources: np.ndarray,
-    round_key: int,
-    first_tree: int,
+    keys: np.ndarray,
+    next_trees: np.ndarray,
     last_tree: int,
     thresholds: np.ndarray,
     units: np.ndarray,
     order: np.ndarray,
     many: bool | None,
     growth: Growth,
-    arrays: Space,
     moments: np.ndarray,
+    arrays: Space,
 ) -> None:
-    """`by_column` and `by_row` hold each position's address in the round's two layouts."""
+    """Takes each round's next tree until none is left. The arrays up to `next_trees` have a row per round.
+
+    `by_column` and `by_row` hold each position's address in the round's two layouts.
+    """
     space, n_rows, weighted = _pointers(arrays), len(units), len(arrays.weights) > 0
-    columns, rows = (
-        Cells(pointer(by_column), int64(1), pointer(tops)),
-        Cells(pointer(by_row), row_stride, pointer(tops)),
-    )
-    for tree in range(first_tree, last_tree):
-        key = mix(round_key, tree)
-        bag_key, counts = mix(key, BAG), (int64(0), int64(0), int64(0))
-        for at in range(n_rows):
-            row = at if many is None else int64(pointer(order)[at])
-            luck, draws = mix(bag_key, int64(pointer(units)[row])) & LOW, 0
-            for count in range(MAX_DRAWS):
-                draws += luck >= pointer(thresholds)[count]
-            counts = _list_row(row, draws, int64(draws == 0), counts, space)
-        n_drawn, n_held, total = counts
-        if n_drawn == 0:
-            continue
-        n_nodes, impurity = grow_tree(
-            columns, rows, n_rows, n_drawn, mix(key, ROOT), pointer(sources), weighted, many, growth, space
-        )
-        if space.stop[0]:
-            return
-        if growth.by_impurity:
-            total = impurity
-        elif n_nodes > 1:
-            add_loss_rises(rows, n_nodes, n_held, mix(key, DONORS), many, growth, space)
-        if growth.width <= n_nodes:
-            for position in range(growth.width):
-                _add_share(position, total, space, moments)
-        else:
-            for node in range(n_nodes):
-                if not space.nodes[node] & LEAF:
-                    _add_share(split_position(space.nodes[node]), total, space, moments)
+    for at in range(len(keys)):
+        first, counter, grown = at * growth.width, shifted(pointer(next_trees), at), False
+        own_tops, own_sources = shifted(pointer(tops), first), shifted(pointer(sources), first)
+        columns = Cells(shifted(pointer(by_column), first), int64(1), own_tops)
+        rows = Cells(shifted(pointer(by_row), first), row_stride, own_tops)
+        while True:
+            tree = add_atomically(counter, 1)
+            if tree >= last_tree:
+                break
+            key, grown = mix(pointer(keys)[at], tree), True
+            n_drawn, n_held, total = _draw_rows(
+                mix(key, BAG), n_rows, pointer(thresholds), pointer(units), pointer(order), many, space
+            )
+            if n_drawn == 0:
+                continue
+            n_nodes, impurity = grow_tree(
+                columns, rows, n_rows, n_drawn, mix(key, ROOT), own_sources, weighted, many, growth, space
+            )
+            if space.stop[0]:
+                return
+            if growth.by_impurity:
+                total = impurity
+            elif n_nodes > 1:
+                add_loss_rises(rows, n_nodes, n_held, mix(key, DONORS), many, growth, space)
+            _add_shares(n_nodes, total, growth, space)
+        if grown:
+            _hand_in(shifted(pointer(moments), 4 * first), growth.width, space)
 
 
 @entry
@@ -124,19 +164,21 @@ def score_subsets(
     tops: np.ndarray,
     subsets: np.ndarray,
     roles: np.ndarray,
-    first_tree: int,
-    last_tree: int,
+    next_tree: np.ndarray,
     order: np.ndarray,
     many: bool | None,
     growth: Growth,
-    arrays: Space,
     losses: np.ndarray,
     weights: np.ndarray,
+    arrays: Space,
 ) -> None:
     space, weighted = _pointers(arrays), len(arrays.weights) > 0
     cells = Cells(pointer(columns), int64(1), pointer(tops))
     n_folds, n_rows = roles.shape
-    for tree in range(first_tree, last_tree):
+    while True:
+        tree = add_atomically(pointer(next_tree), 1)
+        if tree >= len(losses):
+            return
         subset, fold, counts = tree // n_folds, tree % n_folds, (int64(0), int64(0), int64(0))
         for at in range(n_rows):
             row = at if many is None else int64(order[at])
