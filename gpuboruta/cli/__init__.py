@@ -1,10 +1,13 @@
 """The `gpuboruta` command. Each subcommand is imported only when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from gpuboruta.cli.arguments import UsageError, parse
 from gpuboruta.cli.messages import describe_error, say
@@ -18,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = parse(sys.argv[1:] if argv is None else argv)
-        import_module(f"{__name__}.{_MODULES.get(options.command, options.command)}").run(options)
+        _load(options.command).run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
         say("gpuboruta: interrupted.")
@@ -32,3 +35,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         say(f"gpuboruta: {describe_error(error)}")
         return 2 if isinstance(error, UsageError) else 1
     return 0
+
+
+def _load(command: str) -> ModuleType:
+    """Libraries live as long as the process, and searching them for garbage takes a fifth of a short run."""
+    gc.disable()
+    try:
+        return import_module(f"{__name__}.{_MODULES.get(command, command)}")
+    finally:
+        gc.freeze()
+        gc.enable()
+        atexit.register(gc.freeze)
