@@ -21,7 +21,7 @@ class Rule:
     dependent_rows: bool = False  # few independent units make luck strong, so every shadow is kept
 
     def shadows(self, history: History, varying: np.ndarray, keys: Sequence[int]) -> np.ndarray:
-        """Per key, the columns to permute: every one still in play, and rejected ones where too few are left."""
+        """Per key, the columns to permute: all still in play, and rejected ones where too few are left."""
         in_play = history.verdicts != REJECTED
         shadows = np.flatnonzero(in_play)[None].repeat(len(keys), axis=0)
         if self.keep_shadows:

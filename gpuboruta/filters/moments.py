@@ -94,8 +94,13 @@ def _share_between_classes(columns: Shifted, outcome: Outcome) -> tuple[Array, A
     """The share of each column's variance that lies between classes, and how many classes it meets."""
     sizes = outcome.class_sizes[None] if columns.present is None else outcome.class_sums(columns.present)
     excess = outcome.class_sums(columns.values) - sizes * ratio(columns.sums, columns.counts)[:, None]
+    return share_of_excess(excess, sizes, columns.spreads)
+
+
+def share_of_excess(excess: Array, sizes: Array, spreads: Array) -> tuple[Array, Array]:
+    """The same, from [columns][classes] sums about each column's mean."""
     n_classes = (sizes > 0).sum(axis=1)
-    return ratio(ratio(excess * excess, sizes).sum(axis=1), columns.spreads) * (n_classes > 1), n_classes
+    return ratio(ratio(excess * excess, sizes).sum(axis=1), spreads) * (n_classes > 1), n_classes
 
 
 def fisher(values: Array, outcome: Outcome) -> Array:
@@ -104,13 +109,16 @@ def fisher(values: Array, outcome: Outcome) -> Array:
 
 def f_statistic(values: Array, outcome: Outcome) -> Array:
     """One-way ANOVA for classes; the F of a straight line for regression."""
-    xp = array_module(values)
     columns = shift(values)
     if outcome.n_classes:
         share, n_parameters = _share_between_classes(columns, outcome)
     else:
         share, n_parameters = correlate(columns, shift(outcome.numbers[None]))[0][:, 0] ** 2, 2
-    freedom = columns.counts - n_parameters
+    return f_of_share(share, columns.counts, n_parameters)
+
+
+def f_of_share(share: Array, counts: Array | int, n_parameters: Array | int) -> Array:
+    xp, freedom = array_module(share), counts - n_parameters
     return _explained_odds(share * (freedom > 0)) * freedom / xp.maximum(xp.asarray(n_parameters) - 1, 1)
 
 

@@ -14,7 +14,7 @@ class Outcome:
     values: Array  # [rows]: class codes from 0, or float64 numbers
     n_classes: int  # 0 for regression
 
-    def on_rows(self, rows: Array) -> "Outcome":
+    def on_rows(self, rows: Array | slice) -> "Outcome":
         return Outcome(self.values[rows], self.n_classes)
 
     @cached_property

@@ -12,6 +12,7 @@ from gpuboruta.filters.distance import distance_correlation
 from gpuboruta.filters.information import mutual_information
 from gpuboruta.filters.outcome import Outcome
 from gpuboruta.filters.source import Source, unordered_columns
+from gpuboruta.filters.totals import Totals, add_up
 from gpuboruta.table import Array, Table, Target, as_table, read_target, to_host
 
 Score = Callable[[Array, Outcome], Array]
@@ -84,7 +85,8 @@ def read_target_for(method: str, y: Any, table: Table, task: str) -> Target:
     return target
 
 
-def score_columns(source: Source, method: str) -> np.ndarray:
+def score_columns(source: Source, method: str, totals: Totals | None = None) -> np.ndarray:
+    """`totals` saves the F statistic a pass over the table."""
     if method == "chi2":
         return _chi_squared(source)
     score, skips_missing, _ = METHODS[method]
@@ -93,7 +95,26 @@ def score_columns(source: Source, method: str) -> np.ndarray:
         values = source.read_scaled(columns)
         return score(values, source.outcome) if skips_missing else _on_complete_rows(score, values, source)
 
-    return source.map_blocks(score_block, np.arange(source.table.n_columns))
+    scores = np.full(source.table.n_columns, np.nan)
+    if method == "f":
+        scores = _f_of_plain_columns(source, totals or add_up(source))
+    if len(left := np.flatnonzero(np.isnan(scores))):
+        scores[left] = source.map_blocks(score_block, left)
+    return scores
+
+
+def _f_of_plain_columns(source: Source, totals: Totals) -> np.ndarray:
+    """NaN for the others."""
+    scores, outcome, is_plain = np.full(source.table.n_columns, np.nan), source.outcome, totals.lengths > 0
+    if totals.with_target is None:
+        return scores
+    sums, spreads = totals.with_target[is_plain], totals.lengths[is_plain] ** 2
+    if outcome.n_classes:
+        share, n_parameters = moments.share_of_excess(sums, to_host(outcome.class_sizes)[None], spreads)
+    else:
+        share, n_parameters = sums[:, 0] ** 2 / spreads, 2
+    scores[is_plain] = moments.f_of_share(share, source.table.n_rows, n_parameters)
+    return scores
 
 
 def _on_complete_rows(score: Score, values: Array, source: Source) -> Array:

@@ -25,6 +25,8 @@ CACHE_LINE_COLUMNS, NARROW_BLOCK = 8, 32
 SPARSEST_RUN_BY_COLUMN, SPARSEST_RUN_BY_ROW = 2, 5
 GPU_BLOCK_CELLS = 2**24
 GPU_BYTES_PER_CELL = 256  # room for the temporaries of the hungriest score
+# In the time that a cell takes to stream past:
+_PRODUCTS_PER_CELL, _CELLS_PER_RESULT, _CPU_TRIP, _GPU_TRIP = 6, 20, 2**19, 2**25
 # Outside these sums of squares a column is rescaled, or products of them would leave float64's range.
 SAFE_SQUARES = (1e-100, 1e100)
 
@@ -81,6 +83,10 @@ class Source:
         # NumPy is slow over a few columns that are stored by row.
         return values.astype(np.float64, order="C" if len(columns) < NARROW_BLOCK else "K", copy=False)
 
+    def head(self, n_rows: int) -> Array | None:
+        """The first rows as they are stored, [rows][columns]. None for a sparse table."""
+        return self._numbers.data[:n_rows] if isinstance(self._numbers, ArrayTable) else None
+
     def read_scaled(self, columns: np.ndarray) -> Array:
         """As `read`, with columns of extreme size brought near 1."""
         values = self.read(columns)
@@ -107,8 +113,10 @@ class Source:
         blocks = [columns[part] for part in _cut(len(columns), self.block_width)]
         return np.concatenate(self._run(work, blocks))
 
-    def sum_tiles(self, work: Callable[[Array, slice], Array], columns: np.ndarray) -> np.ndarray:
-        """The sum over runs of rows of `work(values, rows)`, which gives [columns][any] for unscaled values.
+    def sum_tiles(
+        self, work: Callable[[Array, slice], Array], columns: np.ndarray, offsets: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The sum over runs of rows of `work(values - offsets, rows)`, which gives [columns][any].
 
         Unlike a block of a tall table, a tile has many columns to share the cache in any layout.
         """
@@ -121,6 +129,8 @@ class Source:
             numbers = self._numbers if len(runs) == 1 else ArrayTable(self._numbers.data[rows])
             values = move(_gather(numbers, read), self.xp).astype(np.float64, copy=False)
             with np.errstate(all="ignore"):
+                if offsets is not None and offsets[read].any():
+                    values = values - self.xp.asarray(offsets[read, None])
                 sums = to_host(work(values, rows))
             return sums if read is wanted else sums[wanted - wanted[0]]
 
@@ -128,6 +138,12 @@ class Source:
         runs = _cut(self.table.n_rows, self._tile_height * (self._tile_width // width))
         parts = self._run(on_tile, list(product(_cut(len(columns), self._tile_width), runs)))
         return np.concatenate([sum(parts[part]) for part in _cut(len(parts), len(runs))])
+
+    def product_cost(self, n_columns: int, n_vectors: int) -> float:
+        """Of multiplying columns by vectors through `sum_tiles`: roughly, and in cells streamed past."""
+        read = min(self.table.n_columns, self._sparsest_run**2 * n_columns)
+        cells = self.table.n_rows * (read + n_vectors + n_columns * (n_vectors - 1) / _PRODUCTS_PER_CELL)
+        return cells + _CELLS_PER_RESULT * n_columns * n_vectors + (_CPU_TRIP if self.xp is np else _GPU_TRIP)
 
     def _run(self, work: Callable[[Any], Array], tasks: list[Any]) -> list[np.ndarray]:
         if self.xp is not np:

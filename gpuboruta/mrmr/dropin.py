@@ -12,8 +12,9 @@ from tqdm import tqdm
 from gpuboruta.device import choose_device, require_memory, thread_count
 from gpuboruta.filters.scores import read_target_for, score_columns
 from gpuboruta.filters.source import Source
+from gpuboruta.filters.totals import add_up
 from gpuboruta.mrmr.encodings import encode_on_all_rows
-from gpuboruta.mrmr.picking import FLOOR, Picker, Redundancy
+from gpuboruta.mrmr.picking import FLOOR, Favourites, Picker, Redundancy
 from gpuboruta.mrmr.redundancy import Correlations
 from gpuboruta.mrmr.relevance import read_relevance
 from gpuboruta.table import as_table, to_host
@@ -62,16 +63,19 @@ def _function_for(task: str, name: str) -> Callable[..., Selection]:
             X = encode_on_all_rows(table, target, cat_features, cat_encoding)
             table = as_table(X)
         source = Source(table, target, choose_device(engine).xp, thread_count(n_jobs))
+        totals = add_up(source)
         if callable(relevance):
             relevances = read_relevance(relevance(X=X, y=y), table)
         else:
             relevances = (
-                _forest_importances(source) if relevance == "rf" else score_columns(source, relevance)
+                _forest_importances(source) if relevance == "rf" else score_columns(source, relevance, totals)
             )
 
         names = table.names
         candidates = np.flatnonzero(relevances > 0)
-        measure = _by_function(redundancy, X, names) if callable(redundancy) else Correlations(source, K)
+        measure = (
+            _by_function(redundancy, X, names) if callable(redundancy) else Correlations(source, totals, K)
+        )
         if return_scores or only_same_domain or callable(redundancy) or callable(denominator):
             steps = _FullSteps(measure, denominator, names, only_same_domain)
             if return_scores:
@@ -114,7 +118,7 @@ def _forest_importances(source: Source) -> np.ndarray:
 
 
 def _by_function(function: Callable[..., Any], X: Any, names: list[Hashable]) -> Redundancy:
-    def measure(columns: np.ndarray, picks: np.ndarray) -> np.ndarray:
+    def measure(columns: np.ndarray, picks: np.ndarray, favourites: Favourites) -> np.ndarray:
         features = [names[column] for column in columns]
         returned = pd.Series(function(target_column=names[picks[0]], features=features, X=X), index=features)
         return returned.astype(float).fillna(FLOOR).abs().to_numpy()[:, None]
@@ -140,13 +144,13 @@ class _FullSteps:
         )
         self._candidates, self.table = candidates, np.full((len(candidates), len(candidates)), FLOOR)
 
-    def redundancy(self, columns: np.ndarray, picks: np.ndarray) -> np.ndarray:
+    def redundancy(self, columns: np.ndarray, picks: np.ndarray, favourites: Favourites) -> np.ndarray:
         redundancies = np.full((len(columns), 1), FLOOR)
         related = self._domains[columns] == self._domains[picks[0]]
         self._n_picks += 1
         # As in mrmr-selection, a pick with no relative left leaves the denominators as they were.
         if related.any():
-            redundancies[related] = self._measure(columns[related], picks).clip(min=FLOOR)
+            redundancies[related] = self._measure(columns[related], picks, favourites).clip(min=FLOOR)
             self._n_counted = self._n_picks
         if self.table is not None:
             rows, column = (np.searchsorted(self._candidates, at) for at in (columns, picks[0]))

@@ -12,8 +12,10 @@ TIE = 1e-10
 # Columns whose bound is this near the highest are updated with it, to save trips to the data.
 REACH = 0.75
 
-# (columns, picks) -> [columns][picks], not negative; exactly 1 marks a copy.
-Redundancy = Callable[[np.ndarray, np.ndarray], np.ndarray]
+# count -> that many columns which are likely to be picked soon.
+Favourites = Callable[[int], np.ndarray]
+# (columns, picks, favourites) -> [columns][picks], not negative; exactly 1 marks a copy.
+Redundancy = Callable[[np.ndarray, np.ndarray, Favourites], np.ndarray]
 # "mean", "max", or a function from [columns][picks] redundancies to [columns].
 Denominator = str | Callable[[np.ndarray], np.ndarray]
 
@@ -72,7 +74,17 @@ class Picker:
 
     def _compare(self, candidates: np.ndarray, first_pick: int) -> np.ndarray:
         picks = self.columns[self.picks[first_pick:]]
-        return np.maximum(self.redundancy(self.columns[candidates], picks), FLOOR)
+        return np.maximum(self.redundancy(self.columns[candidates], picks, self._favourites), FLOOR)
+
+    def _favourites(self, count: int) -> np.ndarray:
+        """By their scores against the picks that they have met. The others get the usual redundancy."""
+        has_met = self.seen > 0
+        excess = self.excess / np.maximum(self.seen, 1) if self.denominator == "mean" else self.excess
+        usual = np.median(excess[has_met]) if has_met.any() else 0.0
+        scores = self.relevance / (FLOOR + np.where(has_met, excess, usual))
+        scores[self.copies] = scores[self.picks] = -1
+        best = np.argsort(-scores)[:count]
+        return self.columns[best[scores[best] > 0]]
 
     def _scores(self, candidates: np.ndarray, denominators: np.ndarray) -> np.ndarray:
         with np.errstate(divide="ignore"):
@@ -94,16 +106,17 @@ class Picker:
     def _search_bounds(self) -> tuple[int, float, float]:
         step = len(self.picks)
         share = 1 / step if self.denominator == "mean" else 1.0
+        reach = REACH if len(self.columns) > self.few_columns else np.finfo(float).tiny
         bounds = self.relevance / (FLOOR + share * self.excess)
         bounds[self.copies] = bounds[self.picks] = -1
         while (highest := bounds.max()) >= 0:
             best = _first_best(bounds, highest)
             if self.seen[best] == step:
                 return best, FLOOR + share * self.excess[best], bounds[best]
-            contenders = np.flatnonzero(bounds >= REACH * highest)
+            contenders = np.flatnonzero(bounds >= reach * highest)
             if (self.seen[contenders] == 0).any():
                 # A first comparison shrinks a bound many times over, so take the next ones down with it.
-                contenders = np.flatnonzero(bounds >= highest / 8)
+                contenders = np.flatnonzero(bounds >= min(reach, 1 / 8) * highest)
             contenders = contenders[self.seen[contenders] < step]
             self._catch_up(contenders)
             bounds[contenders] = self._scores(contenders, FLOOR + share * self.excess[contenders])
@@ -117,23 +130,26 @@ class Picker:
         return int(left[best]), denominators[best], scores[best]
 
     def _catch_up(self, candidates: np.ndarray) -> None:
+        if len(candidates) <= self.few_columns:
+            return self._update(candidates)
         # Columns that lag alike share a product, so that few correlations are taken twice.
         lag_classes = np.ceil(np.log2(len(self.picks) - self.seen[candidates]) / 2)
-        if len(candidates) <= self.few_columns:
-            lag_classes[:] = 0
         for lag_class in np.unique(lag_classes):
-            group = candidates[lag_classes == lag_class]
-            first_pick = self.seen[group].min()
-            redundancies = self._compare(group, first_pick)
-            is_new = np.arange(first_pick, len(self.picks)) >= self.seen[group, None]
-            excess = (redundancies - FLOOR) * is_new
-            if self.denominator == "mean":
-                self.excess[group] += excess.sum(axis=1)
-            else:
-                self.excess[group] = np.maximum(self.excess[group], excess.max(axis=1))
-            self.seen[group] = len(self.picks)
-            if self.copies_last and (is_copy := redundancies == 1).any():
-                self.copies = np.union1d(self.copies, group[is_copy.any(axis=1)])
+            self._update(candidates[lag_classes == lag_class])
+
+    def _update(self, group: np.ndarray) -> None:
+        if not len(group):
+            return
+        seen = self.seen[group]
+        redundancies = self._compare(group, first_pick := seen.min())
+        excess = (redundancies - FLOOR) * (np.arange(first_pick, len(self.picks)) >= seen[:, None])
+        if self.denominator == "mean":
+            self.excess[group] += excess.sum(axis=1)
+        else:
+            self.excess[group] = np.maximum(self.excess[group], excess.max(axis=1))
+        self.seen[group] = len(self.picks)
+        if self.copies_last and (is_copy := redundancies == 1).any():
+            self.copies = np.union1d(self.copies, group[is_copy.any(axis=1)])
 
 
 def _first_best(scores: np.ndarray, highest: float | None = None) -> int:

@@ -15,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gpuboruta import MRMR, Boruta, filter_scores
+from gpuboruta.filters.source import Source
 
 
 def correlated(seed=0, rows=120, columns=30, gaps=0.0):
@@ -190,3 +191,29 @@ def test_bad_parameters_are_named(bad):
 @parametrize_with_checks([MRMR(1, engine="cpu")])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("denominator", ["mean", "max"])
+@given(seed=st.integers(0, 9999), offset=st.sampled_from([0, 40, 1500]), gappy=st.booleans())
+def test_guessing_the_next_picks_changes_none(engine, denominator, seed, offset, gappy):
+    X, y = correlated(seed, rows=400, columns=90)
+    X["constant"], X.loc[::7, "c3"] = 0.0, np.nan if gappy else 0
+    expected = in_full(X, y, 45, denominator)
+    steps = MRMR(45, denominator=denominator, engine=engine).fit(X + offset, y).summary()
+    pd.testing.assert_series_equal(steps["score"], expected, check_names=False, rtol=1e-8)
+
+
+def test_equally_relevant_columns_far_from_zero_take_few_trips_to_the_data(monkeypatch):
+    rng, trips = np.random.default_rng(0), []
+    y = rng.integers(2, size=3000)
+    for name in ("sum_tiles", "map_blocks"):
+        real = getattr(Source, name)
+        monkeypatch.setattr(Source, name, lambda *given, real=real: trips.append(1) or real(*given))
+    MRMR(40, engine="cpu").fit(rng.normal(50, 1, (3000, 400)) + y[:, None] / 2, y)
+    assert 2 <= len(trips) <= 10
+
+
+def test_a_copy_far_from_zero_still_comes_last(engine):
+    X, y = correlated(rows=400, columns=12)
+    best = filter_scores(X, y, engine="cpu").idxmax()
+    assert MRMR(13, engine=engine).fit(X.assign(copy=X[best]) + 900, y).selected_[-1] == "copy"
