@@ -3,7 +3,8 @@
 Columns are standardised and the last is all ones, so one matrix of second moments holds the mean and the
 covariance. With Q its inverse, the missing cells M of a row x have covariance inv(Q[M, M]) and mean
 x[M] - inv(Q[M, M]) (Q x)[M], whatever x[M] held before. So a pattern costs a matrix only as large as its
-gaps, and everything else is one product over all rows.
+gaps, and everything else is one product over all rows. EM takes a row that is mostly gaps the other way
+round, from the moments S and its observed cells O: the mean is S[:, O] inv(S[O, O]) x[O].
 """
 
 from dataclasses import dataclass
@@ -77,6 +78,57 @@ class _Momentum:
         return step + self._lead
 
 
+class _Blocks:
+    """The same cells of some weighted rows, solved against one matrix after another."""
+
+    def __init__(self, cells: Gaps, weights: Array) -> None:
+        self.gaps, xp = cells, array_module(weights)
+        self._weights = [
+            xp.bincount(one.pattern_of_row, weights[one.rows])[:, None, None] for one in cells.batches
+        ]
+
+    def solve(self, matrix: Array, values: Array, fixed_point: float) -> Array:
+        """Multiplies `values` by the inverse of each row's block. Returns the inverses' weighted sum."""
+        xp = array_module(matrix)
+        total = xp.zeros(matrix.size, dtype=xp.uint64)  # CuPy adds atomically only to unsigned ones
+        for batch, weight in zip(self.gaps.batches, self._weights, strict=True):
+            positions = batch.block_positions(len(matrix))
+            inverses = xp.linalg.inv(matrix.take(positions))
+            values[batch.cells] = batch.multiply(inverses, values[batch.cells])
+            inverses *= weight * fixed_point
+            xp.add.at(total, positions.ravel(), inverses.astype(xp.int64).view(xp.uint64).ravel())
+        return total.view(xp.int64).reshape(matrix.shape) / fixed_point
+
+
+class _Expectation:
+    """EM's E step, over weighted rows that are sorted by their number of gaps."""
+
+    def __init__(self, sample: Array, gaps: Gaps, weights: Array) -> None:
+        self._sample, self._xp = sample, array_module(sample)
+        self._n_fuller, few_gaps, many_gaps, observed = gaps.split_at_half()
+        self._by_gaps = _Blocks(few_gaps, weights[: self._n_fuller])
+        self._by_observed, self._many_gaps = _Blocks(observed, weights[self._n_fuller :]), many_gaps
+        self._emptier_weight = float(weights[self._n_fuller :].sum())
+
+    def __call__(self, moments: Array) -> tuple[Array, Array]:
+        """How far each gap lies above its conditional mean, and the sum of the conditional covariances."""
+        xp, precision = self._xp, self._xp.linalg.inv(moments)
+        fuller, emptier = self._sample[: self._n_fuller], self._sample[self._n_fuller :]
+        excess = self._by_gaps.gaps.product_at_gaps(fuller, precision)
+        uncertainty = self._by_gaps.solve(precision, excess, _FIXED_POINT)
+        if not len(emptier):
+            return excess, uncertainty
+        observed, solved = self._by_observed.gaps.cells, xp.zeros_like(emptier)
+        values = emptier.take(observed)
+        # No entry of a block's inverse passes the largest of the whole inverse.
+        fixed_point = 2.0**61 / (self._emptier_weight * float(precision.max()))
+        inverses = self._by_observed.solve(moments, values, fixed_point)
+        solved.ravel()[observed] = values
+        more = emptier.take(self._many_gaps.cells) - self._many_gaps.product_at_gaps(solved, moments)
+        uncertainty += self._emptier_weight * moments - moments @ inverses @ moments
+        return xp.concatenate([excess, more]), uncertainty
+
+
 def fit_normal(data: IncompleteRows, weights: np.ndarray, ridge: float, max_iter: int, tol: float) -> Fit:
     """EM on the rows, each counted `weights` times, until no moment moves by more than `tol`."""
     xp = data.xp
@@ -90,31 +142,18 @@ def fit_normal(data: IncompleteRows, weights: np.ndarray, ridge: float, max_iter
     del complete
     kept, sample, kept_weights = _weighted(data.incomplete, row_weights[data.incomplete_rows])
     gaps = data.gaps.subset(kept)
-    pattern_weights = [
-        xp.bincount(batch.pattern_of_row, kept_weights[batch.rows])[:, None, None] * _FIXED_POINT
-        for batch in gaps.batches
-    ]
+    expect = _Expectation(sample, gaps, kept_weights)
 
     # Start from the complete rows, pulled towards the identity in case they are few.
     moments = complete_products + (ridge + data.width) * identity
     moments = moments / moments[-1, -1]
     n_iter, converged, momentum = 0, False, _Momentum()
     while n_iter < max_iter and not converged:
-        precision = xp.linalg.inv(moments)
-        steps = gaps.product_at_gaps(sample, precision)
-        uncertainty = xp.zeros(data.width**2, dtype=xp.uint64)  # CuPy adds atomically only to unsigned ones
-        for batch, weight in zip(gaps.batches, pattern_weights, strict=True):
-            positions = batch.block_positions(data.width)
-            covariances = xp.linalg.inv(precision.take(positions))
-            steps[batch.cells] = batch.multiply(covariances, steps[batch.cells])
-            covariances *= weight
-            xp.add.at(uncertainty, positions.ravel(), covariances.astype(xp.int64).view(xp.uint64).ravel())
-        sample.ravel()[gaps.cells] += momentum.push(-steps)
-
-        updated = sample.T @ sample + complete_products + ridge * identity
-        updated += uncertainty.view(xp.int64).reshape(identity.shape) / _FIXED_POINT
+        excess, uncertainty = expect(moments)
+        sample.ravel()[gaps.cells] += momentum.push(-excess)
+        updated = sample.T @ sample + complete_products + ridge * identity + uncertainty
         updated = (updated + updated.T) / (2 * (total + ridge))
-        converged = not gaps.batches or float(xp.abs(updated - moments).max()) <= tol
+        converged = not len(sample) or float(xp.abs(updated - moments).max()) <= tol
         moments, n_iter = updated, n_iter + 1
     precision = xp.linalg.inv(moments)
     return Fit(to_host((precision + precision.T) / 2), n_iter, converged)

@@ -1,6 +1,7 @@
 """Rows grouped by which of their cells are missing, so that each pattern is solved once."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -46,10 +47,20 @@ class Gaps:
         xp = array_module(missing)
         self._missing, self._pattern_ids = missing, pattern_ids
         self.cells = xp.flatnonzero(missing)
-        self.batches = self._split() if len(missing) else []
+
+    @cached_property
+    def batches(self) -> list[Batch]:
+        return self._split() if len(self._missing) else []
 
     def subset(self, rows: Array) -> "Gaps":
         return Gaps(self._missing.take(rows, axis=0), self._pattern_ids[rows])
+
+    def split_at_half(self) -> tuple[int, "Gaps", "Gaps", "Gaps"]:
+        """How many rows are at most half gaps, their gaps, and the others' gaps and observed cells."""
+        missing, ids = self._missing, self._pattern_ids
+        count = int((2 * missing.sum(axis=1) <= missing.shape[1]).sum())
+        fuller = self if count == len(missing) else Gaps(missing[:count], ids[:count])
+        return count, fuller, Gaps(missing[count:], ids[count:]), Gaps(~missing[count:], ids[count:])
 
     def product_at_gaps(self, rows: Array, matrix: Array) -> Array:
         """`rows @ matrix` at the missing cells, a slab at a time so that the whole product is never held."""

@@ -1,7 +1,7 @@
 """What a reader should know about the columns before trusting a selection: give-aways, IDs and duplicates."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ MAX_ROWS = 20_000  # a random sample, for give-aways and duplicates
 MIN_ROWS = 20  # fewer rows agree by chance
 GIVE_AWAY_SCORE = 0.98
 DUPLICATE_CORRELATION = 0.95
+_CELLS_AT_ONCE = 2**20
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|num|number|index|uuid)$|^id[\W_])|[a-z](Id|ID|Num|No)$")
 
 
@@ -54,8 +55,7 @@ def examine(X: Any, y: Any, task: str, order: Sequence[int]) -> Findings:
     rows = np.random.default_rng(0).choice(table.n_rows, min(table.n_rows, MAX_ROWS), replace=False)
     facts, identifiers = {}, []
     ranks = np.empty((len(columns), len(rows)), np.float32)
-    for at, (name, column) in enumerate(zip(names, columns, strict=True)):
-        values = to_host(table.sort_keys([column])[0]).astype(np.float64)
+    for at, (name, column, values) in enumerate(zip(names, columns, _read(table, columns), strict=True)):
         present = values[~np.isnan(values)]
         facts[name] = ColumnFacts(table.kinds[column], len(values) - len(present), len(np.unique(present)))
         if _looks_like_id(name, facts[name], present):
@@ -74,6 +74,12 @@ def examine(X: Any, y: Any, task: str, order: Sequence[int]) -> Findings:
         table.n_rows,
         len(rows),
     )
+
+
+def _read(table: Table, columns: list[int]) -> Iterator[np.ndarray]:
+    step = max(1, _CELLS_AT_ONCE // table.n_rows)
+    for first in range(0, len(columns), step):
+        yield from to_host(table.sort_keys(columns[first : first + step])).astype(np.float64, order="C")
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:

@@ -32,11 +32,11 @@ def mean_and_covariance(precision):
     return mean, moments[:-1, :-1] - np.outer(mean, mean)
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=40, deadline=None, derandomize=True)
 @given(
     seed=st.integers(0, 1000),
     n_columns=st.sampled_from([1, 2, 5, 9, 70]),
-    share=st.sampled_from([0.0, 0.03, 0.3]),
+    share=st.sampled_from([0.0, 0.03, 0.3, 0.55, 0.8]),
     budget=st.sampled_from([8, 200, 1 << 18]),
 )
 def test_the_fit_is_a_fixed_point_of_textbook_em(seed, n_columns, share, budget):
