@@ -24,7 +24,9 @@ def run_rounds(
 
     def plan(first: int, last: int) -> list[Round]:
         columns, keys = np.flatnonzero(history.verdicts != REJECTED), list(map(key_of, range(first, last)))
-        shadows = rule.shadows(history, varying, keys) if keys else []
+        if not keys:
+            return []
+        shadows = rule.shadows(history, varying, keys)
         return [Round(first + at, key, columns, shadows[at]) for at, key in enumerate(keys)]
 
     def unfinished() -> bool:

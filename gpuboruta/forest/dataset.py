@@ -127,7 +127,7 @@ def check_size(table: Table, xp: ModuleType) -> None:
             f"X is {n_rows:,} x {n_columns:,}, but the limits are {MAX_ROWS:,} x {MAX_COLUMNS:,}."
         )
     require_memory(
-        (2 if xp is np else 3) * n_rows * n_columns + 128 * n_rows,  # bins, one round's table, one tree
+        2 * n_rows * n_columns + 128 * n_rows,  # bins, one round's shadows, one tree
         xp,
         f"A table of {n_rows:,} x {n_columns:,}",
         "Fit on a sample of the rows, or on fewer columns" + ("." if xp is np else ", or use engine='cpu'."),

@@ -16,7 +16,7 @@ PERFECT = 1 - 1e-11
 MOST_GUESSES = 32
 # Among this many columns, a sweep waits until trips have cost as much. Among fewer, more guesses are right.
 HARD_TO_GUESS = 40_000
-ROWS_PER_SWEPT = 4  # keeps the swept correlations within a quarter of the table's cells
+ROWS_PER_SWEPT = 12  # keeps the swept correlations far smaller than the table
 
 
 class Correlations:
@@ -109,7 +109,8 @@ class Correlations:
         """The units are centred, so the candidates need not be. Right for plain columns only."""
         products = self._source.sum_tiles(lambda values, rows: values @ units[:, rows].T, columns)
         with np.errstate(divide="ignore", invalid="ignore"):
-            return _snapped(abs(products) / self._lengths[columns, None], may_be_copy=True)
+            products /= self._lengths[columns, None]
+            return _snapped(products, may_be_copy=True)
 
     def _on_shared_rows(self, run: slice, columns: np.ndarray) -> np.ndarray:
         xp, units = self._source.xp, self._units[run]
@@ -120,8 +121,13 @@ class Correlations:
         correlations, shared = correlate(candidates, picks)
         # Two columns that agree only where both have a value are no copies.
         same_rows = (shared == candidates.counts[:, None]) & (shared == counts)
-        return _snapped(abs(to_host(correlations)), to_host(same_rows))
+        return _snapped(to_host(correlations), to_host(same_rows))
 
 
-def _snapped(strengths: np.ndarray, may_be_copy: np.ndarray | bool) -> np.ndarray:
-    return np.where((strengths >= PERFECT) & may_be_copy, 1.0, np.minimum(strengths, PERFECT))
+def _snapped(correlations: np.ndarray, may_be_copy: np.ndarray | bool) -> np.ndarray:
+    """Their sizes, in place: exactly 1 for a copy, and less for all else."""
+    strengths = np.abs(correlations, out=correlations)
+    is_copy = (strengths >= PERFECT) & may_be_copy
+    np.minimum(strengths, PERFECT, out=strengths)
+    strengths[is_copy] = 1.0
+    return strengths

@@ -191,7 +191,7 @@ def test_bad_parameters_are_named(table, parameter):
 
 def test_a_table_that_cannot_fit_is_refused_with_the_amount(table, monkeypatch):
     monkeypatch.setattr(device, "free_memory", lambda xp: 10**6)
-    with pytest.raises(MemoryError, match=r"needs 3\.1 MB of memory, but 1\.0 MB is free.*fewer columns"):
+    with pytest.raises(MemoryError, match=r"needs 2\.1 MB of memory, but 1\.0 MB is free.*fewer columns"):
         quick().fit(np.broadcast_to(0.0, (1000, 1000)), np.arange(1000) % 2)
 
 

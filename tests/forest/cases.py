@@ -24,6 +24,8 @@ CASES = {
     "class impurity": {"classes": 4, "importance": "impurity"},
     "leaf limits": {"min_samples_leaf": 5, "min_samples_split": 14, "missing": True},
     "class leaf limits": {"classes": 3, "min_samples_leaf": 4},
+    "missing, class leaf limits": {"classes": 3, "rows": 600, "min_samples_leaf": 4, "missing": True},
+    "missing, many classes": {"classes": 40, "rows": 400, "missing": True, "max_depth": 5},
     "weighted leaf limits": {"classes": 0, "min_samples_leaf": 3, "weighted": True},
     "keeps looking": {"max_features": 1, "keep_looking": True, "sparse": True},
     "all of many columns": {"rows": 70, "columns": 40, "max_features": None, "missing": True},

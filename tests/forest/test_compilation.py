@@ -12,6 +12,8 @@ from gpuboruta.forest.cuda.shape import LaunchShape
 PROGRAMS = {
     "variance": LaunchShape().program(many_classes=False),
     "gini": LaunchShape().program(many_classes=True),
+    "variance, in place": LaunchShape().program(many_classes=False, in_place=True),
+    "gini, in place": LaunchShape().program(many_classes=True, in_place=True),
     **{f"shadows of {size} bytes": shadow_program(size) for size in (1, 2, 4, 8)},
 }
 

@@ -67,13 +67,14 @@ def test_launch_shape_changes_nothing(kernels, shape):
     assert_twins(lambda *arguments: kernels(*arguments, shape), rows=300, classes=0, missing=True)
 
 
-def test_scarce_memory_changes_nothing(kernels):
+@pytest.mark.parametrize("name", ["two classes", "missing, weighted classes", "groups", "in time"])
+def test_scarce_memory_copies_no_real_column_and_changes_nothing(kernels, name):
     def starved(*arguments):
         forest = kernels(*arguments)
-        forest.budget = 1
+        forest.budget, forest._whole_tables = 1, None
         return forest
 
-    assert_twins(starved)
+    assert assert_twins(starved, **CASES[name]).any()
 
 
 def test_memory_running_out_shrinks_the_batch(kernels):

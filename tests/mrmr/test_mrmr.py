@@ -196,7 +196,7 @@ def test_scikit_learn_conventions(estimator, check):
 @pytest.mark.parametrize("denominator", ["mean", "max"])
 @given(seed=st.integers(0, 9999), offset=st.sampled_from([0, 40, 1500]), gappy=st.booleans())
 def test_guessing_the_next_picks_changes_none(engine, denominator, seed, offset, gappy):
-    X, y = correlated(seed, rows=400, columns=90)
+    X, y = correlated(seed, rows=1000, columns=90)
     X["constant"], X.loc[::7, "c3"] = 0.0, np.nan if gappy else 0
     expected = in_full(X, y, 45, denominator)
     steps = MRMR(45, denominator=denominator, engine=engine).fit(X + offset, y).summary()

@@ -41,7 +41,7 @@ def winner(best: Best) -> int:
 @inlined
 def counts_rows(node: NodeRows, growth: Growth) -> bool:
     """Whether the limit on leaves needs counts of its own. Where every row weighs one, weights serve."""
-    return growth.min_leaf_rows > 1 and node.weight != node.count
+    return growth.min_leaf_rows > 1 and node.weight != node.size
 
 
 @inlined
@@ -51,5 +51,5 @@ def within_leaf_limit(
     if growth.min_leaf_rows == 1:
         return gain
     rows = load(left_rows) if counts_rows(node, growth) else left_weight
-    allowed = (splat(growth.min_leaf_rows) <= rows) & (rows <= splat(node.count - growth.min_leaf_rows))
+    allowed = (splat(growth.min_leaf_rows) <= rows) & (rows <= splat(node.size - growth.min_leaf_rows))
     return where(allowed, gain, splat(float32(-1)))

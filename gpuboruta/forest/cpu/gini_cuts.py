@@ -74,12 +74,12 @@ def _by_pairs(node: NodeRows, growth: Growth, space: Space) -> Best:
         if not pairs.read_values(turn, node, growth, space):
             break
         _list_squares(node, space)
-        pairs.sum_up_to_each(values, added, strip(space, FIRSTS), node.count)
-        for k in range(node.count):
+        pairs.sum_up_to_each(values, added, strip(space, FIRSTS), node.size)
+        for k in range(node.size):
             amount = space.amounts[k]
             store(of_row(added, k), splat(2 * (amount & LOW) * space.class_totals[amount >> 32]))
-        pairs.sum_up_to_each(values, added, strip(space, SECONDS), node.count)
-        for k in range(node.count):
+        pairs.sum_up_to_each(values, added, strip(space, SECONDS), node.size)
+        for k in range(node.size):
             both, mixed = load(of_row(strip(space, FIRSTS), k)), load(of_row(strip(space, SECONDS), k))
             weights, squares = both & splat(2**_WEIGHT_BITS - 1), both >> splat(_WEIGHT_BITS)
             gain = _gain(weights, squares, splat(node.total) - mixed + squares, node)
@@ -105,7 +105,7 @@ def _scan(best: Best, lane: int, node: NodeRows, growth: Growth, space: Space) -
             store(shifted(bins, first), sums)
     for turn in range(1 + (any_missing > 0)):
         if counts_rows(node, growth):
-            count_rows(candidate(lane, space), top, turn, space.offsets, node.count, left_rows)
+            count_rows(candidate(lane, space), top, turn, space.offsets, node.size, left_rows)
         code = histograms.first_codes(lane, turn)
         for first in range(0, top + 1, LANES):
             weights, left_squares, right_squares = splat(0), longs(splat(0)), longs(splat(0))
@@ -177,7 +177,7 @@ def _sweep(
     for place in range(node.parts):
         space.class_lefts[place] = 0
     n_cuts, left_weight, left_squares, right_squares = 0, 0, 0, node.total
-    for k in range(node.count - growth.min_leaf_rows):  # keeps the last row of each value, without a branch
+    for k in range(node.size - growth.min_leaf_rows):  # keeps the last row of each value, without a branch
         value, place, amount = values[k], amounts[k] >> 32, amounts[k] & LOW
         is_cut = (value != values[k + 1]) & (k + 1 >= growth.min_leaf_rows)
         before, total = space.class_lefts[place], space.class_totals[place]
@@ -200,9 +200,9 @@ def _by_sorting(count: int, node: NodeRows, growth: Growth, space: Space) -> Bes
     best = no_cuts()
     for lane in range(count):
         for turn in range(2):
-            values, amounts = _sort_rows(lane, turn, node.count, space)
+            values, amounts = _sort_rows(lane, turn, node.size, space)
             best = _sweep(best, values, amounts, lane << 9 | turn << 8, node, growth, space)
-            if values[node.count - 1] != MISSING:
+            if values[node.size - 1] != MISSING:
                 break
     return best
 
@@ -210,7 +210,7 @@ def _by_sorting(count: int, node: NodeRows, growth: Growth, space: Space) -> Bes
 @inlined
 def best_of(count: int, node: NodeRows, growth: Growth, space: Space) -> int:
     """The best cut of the listed candidates, whose draws count from 0. Costs are in rough cycles."""
-    m, vectors = node.count, bin_vectors(count, space)
+    m, vectors = node.size, bin_vectors(count, space)
     sorting = count * (30 * m + 100) + (10 * vectors if m > _RANKED_ROWS else 0)
     by_class = (
         4 * count * m + vectors * (20 * node.parts + 35) if node.parts <= MOST_HISTOGRAM_CLASSES else sorting

@@ -35,7 +35,7 @@ class Cells(NamedTuple):
 class NodeRows(NamedTuple):
     """A node as the split search sees it. Its rows are in space.offsets and space.amounts."""
 
-    count: int
+    size: int  # rows
     weight: int
     total: int  # variance: the sum of the scaled targets. Gini: that of the class weights' squares
     parts: int  # variance: the bits that weights take up in an amount. Gini: the classes present

@@ -36,19 +36,19 @@ def read_values(turn: int, node: NodeRows, growth: Growth, space: Space) -> bool
     """Fills VALUES and LEFT_ROWS, for turn 0 and then for 1. False if that turn would change nothing."""
     values, highest = strip(space, VALUES), splat(0)
     if turn:
-        for k in range(node.count):
+        for k in range(node.size):
             value = load(of_row(values, k))
             highest = where(highest < value, value, highest)
             store(of_row(values, k), value + splat(1) & splat(255))
         if not any_lane(highest == splat(MISSING)):
             return False
     else:
-        for k in range(node.count):
+        for k in range(node.size):
             store(of_row(values, k), gather(space.candidates, space.offsets[k]))
     if counts_rows(node, growth):
-        for k in range(node.count):
+        for k in range(node.size):
             store(of_row(strip(space, ADDED), k), splat(1))
-        sum_up_to_each(values, strip(space, ADDED), strip(space, LEFT_ROWS), node.count)
+        sum_up_to_each(values, strip(space, ADDED), strip(space, LEFT_ROWS), node.size)
     return True
 
 

@@ -119,10 +119,10 @@ def _by_pairs(node: NodeRows, growth: Growth, space: Space) -> Best:
         if not pairs.read_values(turn, node, growth, space):
             break
         for word in range(1 + (node.parts == _UNPACKED)):
-            for k in range(node.count):
+            for k in range(node.size):
                 store(of_row(added, k), splat(as_words(space.amounts)[2 * k + word]))
-            pairs.sum_up_to_each(strip(space, VALUES), added, strip(space, FIRSTS + word), node.count)
-        for k in range(node.count):
+            pairs.sum_up_to_each(strip(space, VALUES), added, strip(space, FIRSTS + word), node.size)
+        for k in range(node.size):
             if node.parts == _UNPACKED:
                 weights, sums = load(of_row(firsts, k)), load(of_row(seconds, k))
             else:
@@ -167,7 +167,7 @@ def _scan(best: Best, lane: int, node: NodeRows, growth: Growth, space: Space) -
             store(shifted(firsts, first), load(shifted(firsts, first)) + splat(missing_weight))
             store(shifted(seconds, first), load(shifted(seconds, first)) + splat(missing_sum))
         if counts_rows(node, growth):
-            histograms.count_rows(candidate(lane, space), top, turn, space.offsets, node.count, left_rows)
+            histograms.count_rows(candidate(lane, space), top, turn, space.offsets, node.size, left_rows)
         code = histograms.first_codes(lane, turn)
         for first in range(0, top + 1, LANES):
             weights = load(shifted(firsts, first))
@@ -180,9 +180,9 @@ def _scan(best: Best, lane: int, node: NodeRows, growth: Growth, space: Space) -
 @inlined
 def _by_histograms(count: int, node: NodeRows, growth: Growth, space: Space) -> Best:
     if node.parts == _UNPACKED:
-        histograms.fill(count, int64(0), node.count, space.histogram, space)
+        histograms.fill(count, int64(0), node.size, space.histogram, space)
     else:
-        histograms.fill(count, int64(0), node.count, as_words(space.histogram), space)
+        histograms.fill(count, int64(0), node.size, as_words(space.histogram), space)
     best = no_cuts()
     for lane in range(count):
         best = _scan(best, lane, node, growth, space)
@@ -192,7 +192,7 @@ def _by_histograms(count: int, node: NodeRows, growth: Growth, space: Space) -> 
 @inlined
 def best_of(count: int, node: NodeRows, growth: Growth, space: Space) -> int:
     """The best cut of the listed candidates, whose draws count from 0."""
-    m = node.count
+    m = node.size
     if m <= MOST_PAIRED_ROWS and m * (m + _GAIN_COST) < bin_vectors(count, space) * _SCAN_COST:
         return winner(_by_pairs(node, growth, space))
     return winner(_by_histograms(count, node, growth, space))

@@ -18,6 +18,7 @@ from gpuboruta.table import Array
 _TASK_BYTES = 32
 _LARGE_COUNT, _N_COUNTERS = 2, 2 * LEVELS + 4  # as `Counter` in job.cuh
 _SHARE_OF_FREE = 0.6
+_MOST_FOR_A_TABLE = 0.75  # of that share; the rest is for trees
 _ROWS_PER_BATCH = 2**27  # over all its trees: fills any device, and lets Ctrl-C through within a second or so
 _IDLE_VISITS = 2**19  # per multiprocessor: (row, candidate) pairs that cost less than a round's launches
 _MOST_ROUNDS = 32
@@ -37,7 +38,7 @@ class CudaForest(Forest):
         super().__init__(data, settings)
         self.runtime, self.shape = runtime or Runtime(), shape or LaunchShape()
         self.xp = self.runtime.xp
-        self.program = self.shape.program(data.n_classes > 2)
+        self._programs = [self.shape.program(data.n_classes > 2, in_place) for in_place in (False, True)]
         self.budget = int(_SHARE_OF_FREE * self.runtime.free_memory())
         self._thresholds = self.xp.asarray(self.thresholds)
         self._has_missing = self.xp.asarray(data.has_missing.astype(np.uint8))
@@ -70,24 +71,45 @@ class CudaForest(Forest):
                 self.budget //= 2  # something else took the memory: go on with smaller batches
 
     def _moments(self, sources: np.ndarray, keys: np.ndarray, trees: range) -> Array:
-        xp, n_rows, (n_rounds, width) = self.xp, self.data.n_rows, sources.shape
-        # A node's candidates share cache lines in a row, unless rows are long and columns short.
-        if n_rows >= 4 * width if self.shape.by_row is None else self.shape.by_row:
-            tables = xp.empty((n_rounds, n_rows, width), np.uint8).transpose(0, 2, 1)
+        xp, (n_rounds, width) = self.xp, sources.shape
+        tags, keys = xp.asarray(sources), xp.asarray(keys)
+        if n_rounds == 1 and width * self.data.n_rows > _MOST_FOR_A_TABLE * self.budget:
+            tables, columns = self._shadows_only(sources[0], keys)
         else:
-            tables = xp.empty((n_rounds, width, n_rows), np.uint8)
-        sources, keys = xp.asarray(sources), xp.asarray(keys)
-        fill_tables(self.runtime, self.data.bins, tables, sources, keys, self.data.dependence)
+            tables, columns = self._whole_tables(tags, keys), xp.empty(0)
         moments = xp.zeros((n_rounds, 4, width), np.int64)
-        for job, sums, _ in self._batches(self.growth(width), tables, sources, keys, xp.empty(0), trees):
+        for job, sums, _ in self._batches(
+            self.growth(width), tables, columns, tags, keys, xp.empty(0), trees
+        ):
             job["moments"] = self.runtime.address(moments)
             self._launch("add_moments", min(-(-sums.size // 256), self._resident(256)), 256, job)
         return moments
 
+    def _whole_tables(self, sources: Array, keys: Array) -> Array:
+        n_rows, (n_rounds, width) = self.data.n_rows, sources.shape
+        # A node's candidates share cache lines in a row, unless rows are long and columns short.
+        if n_rows >= 4 * width if self.shape.by_row is None else self.shape.by_row:
+            tables = self.xp.empty((n_rounds, n_rows, width), np.uint8).transpose(0, 2, 1)
+        else:
+            tables = self.xp.empty((n_rounds, width, n_rows), np.uint8)
+        fill_tables(self.runtime, self.data.bins, tables, sources, keys, self.data.dependence)
+        return tables
+
+    def _shadows_only(self, sources: np.ndarray, keys: Array) -> tuple[Array, Array]:
+        """One round's shadows, and each position's address: slower, but real columns take no more memory."""
+        xp, data, positions = self.xp, self.data, np.flatnonzero(sources & 1)
+        shadows = xp.empty((1, len(positions), data.n_rows), np.uint8)
+        if len(positions):
+            tags, numbers = xp.asarray(sources[positions]), xp.asarray(positions.astype(np.uint32))
+            fill_tables(self.runtime, data.bins, shadows, tags, keys, data.dependence, numbers)
+        columns = self.runtime.address(data.bins) + (sources >> 1).astype(np.int64) * data.n_rows
+        columns[positions] = self.runtime.address(shadows) + np.arange(len(positions)) * data.n_rows
+        return shadows, xp.asarray(columns)
+
     def _held_out_sums(self, subsets: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         xp, growth = self.xp, self.growth(subsets.shape[1], held_out=True)
         inputs = (xp.asarray(subsets), xp.zeros(len(subsets), np.uint64), xp.asarray(roles))
-        batches = self._batches(growth, self.data.bins[None], *inputs, range(len(roles)))
+        batches = self._batches(growth, self.data.bins[None], xp.empty(0), *inputs, range(len(roles)))
         results = [self.runtime.to_host(xp.stack([sums[:, 0], totals])) for _, sums, totals in batches]
         losses, weights = np.concatenate(results, axis=1).reshape(2, len(subsets), len(roles))
         return losses, weights
@@ -117,7 +139,14 @@ class CudaForest(Forest):
         return sum(self._workspace_per_tree(bootstrap).values()) + 8 * width + 12
 
     def _batches(
-        self, growth: Growth, tables: Array, sources: Array, keys: Array, roles: Array, trees: range
+        self,
+        growth: Growth,
+        tables: Array,
+        columns: Array,
+        sources: Array,
+        keys: Array,
+        roles: Array,
+        trees: range,
     ) -> Iterator[tuple[np.ndarray, Array, Array]]:
         """Grow and score `trees` of every forest. Yields each batch's job, and its trees' sums and totals."""
         xp, data, bootstrap, n_trees = self.xp, self.data, not roles.size, len(keys) * len(trees)
@@ -138,7 +167,8 @@ class CudaForest(Forest):
             tables=np.uint64(self.runtime.address(tables)),
             forest_stride=np.uint64(tables.strides[0] if bootstrap else 0),
             column_stride=np.uint64(tables.strides[1]),
-            row_stride=np.uint64(tables.strides[2]),
+            row_stride=np.uint64(1 if columns.size else tables.strides[2]),
+            columns=columns,
             sources=sources,
             keys=keys,
             has_missing=self._has_missing,
@@ -218,4 +248,4 @@ class CudaForest(Forest):
         return self.runtime.multiprocessors * max(1, self.runtime.threads_per_multiprocessor // threads)
 
     def _launch(self, kernel: str, blocks: int, threads: int, job: Any, shared: int = 0) -> None:
-        self.runtime.launch(*self.program, kernel, (blocks,), threads, job, shared)
+        self.runtime.launch(*self._programs[bool(job["columns"][0])], kernel, (blocks,), threads, job, shared)

@@ -41,6 +41,7 @@ struct Job {
   Growth growth;
   const u8* tables;
   u64 forest_stride, column_stride, row_stride;
+  const u8* const* columns;  // [forests][width], in place of `tables` where IN_PLACE is set
   const u32* sources;  // [forests][width]
   const u64* keys;     // [forests]
   const u8* has_missing;
@@ -81,7 +82,9 @@ struct Tree {
 
   DEVICE u64 key() const { return mix(job.keys[forest], number); }
   DEVICE u32 source(u32 slot) const { return job.sources[(u64)forest * job.growth.width + slot] >> 1; }
-  DEVICE const u8* column(u32 position) const { return table + position * job.column_stride; }
+  DEVICE const u8* column(u32 position) const {
+    return IN_PLACE ? job.columns[(u64)forest * job.growth.width + position] : table + position * job.column_stride;
+  }
   DEVICE u32 cell(const u8* column, u32 id) const { return __ldg(column + (u64)id * (u32)job.row_stride); }
   DEVICE u32 weight(Row row) const { return (row.tag & 7) * (job.weights ? job.weights[row.id()] : 1); }
   DEVICE Row* rows(u32 depth) const { return job.rows + (2ull * index + (depth & 1)) * job.capacity; }

@@ -7,6 +7,7 @@ struct Layout {
   const CELL* source;  // [columns][rows]
   CELL* out;           // [rounds][positions][rows], by the strides below, in cells
   const u32* sources;  // [rounds][positions]: twice the column, plus one for a shadow
+  const u32* numbers;  // [rounds][positions], their positions in the whole table, or null if `out` is whole
   const u64* keys;     // [rounds]
   const u32 *units, *members, *starts, *places;
   u64 round_stride, position_stride, row_stride;
@@ -36,8 +37,9 @@ extern "C" __global__ void fill_tables(const Layout layout) {
   for (u64 cell = (u64)blockIdx.x * blockDim.x + threadIdx.x; cell < n_cells; cell += (u64)gridDim.x * blockDim.x) {
     const u32 slow = cell / inner, fast = cell - (u64)slow * inner;
     const u32 position = by_row ? fast : slow, row = by_row ? slow : fast;
-    const u32 source = layout.sources[(u64)round * layout.width + position];
-    const u32 from = source & 1 ? shadow_row(layout, mix(key, position), row) : row;
+    const u64 listed = (u64)round * layout.width + position;
+    const u32 source = layout.sources[listed], number = layout.numbers ? layout.numbers[listed] : position;
+    const u32 from = source & 1 ? shadow_row(layout, mix(key, number), row) : row;
     layout.out[round * layout.round_stride + position * layout.position_stride + row * layout.row_stride] =
         layout.source[(u64)(source >> 1) * layout.n_rows + from];
   }

@@ -15,15 +15,22 @@ def shadow_program(cell_bytes: int) -> tuple[str, Defines]:
 
 
 def fill_tables(
-    runtime: Runtime, source: Array, out: Array, sources: Array, keys: Array, dependence: Dependence
+    runtime: Runtime,
+    source: Array,
+    out: Array,
+    sources: Array,
+    keys: Array,
+    dependence: Dependence,
+    numbers: Array | None = None,
 ) -> None:
-    """`out` is [rounds][positions][rows], with any strides."""
+    """`out` is [rounds][positions][rows], with any strides. `numbers` places it in a wider table."""
     n_rounds, width, n_rows = out.shape
     round_stride, position_stride, row_stride = (np.uint64(stride // out.itemsize) for stride in out.strides)
     layout = runtime.struct(
         source=source,
         out=np.uint64(runtime.address(out)),
         sources=sources,
+        numbers=np.uint64(0) if numbers is None else numbers,
         keys=keys,
         units=dependence.units,
         members=dependence.members,

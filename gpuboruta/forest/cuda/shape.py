@@ -21,13 +21,14 @@ class LaunchShape:
     score_threads: int = 512
     by_row: bool | None = None  # the round table's layout; None decides from its shape
 
-    def program(self, many_classes: bool) -> tuple[str, Defines]:
+    def program(self, many_classes: bool, in_place: bool = False) -> tuple[str, Defines]:
         defines = {
             "SMALL_ROWS": self.small_rows,
             "SMALL_WARPS": self.small_warps,
             "SMALL_BLOCKS": self.small_blocks,
             "LARGE_THREADS": self.most_threads,
             "LARGE_BLOCKS": 1 if many_classes else self.large_blocks,
+            "IN_PLACE": int(in_place),
             "LEVELS": LEVELS,
             "SHARE_BITS": SHARE_BITS,
             "LIMB_BITS": LIMB_BITS,
