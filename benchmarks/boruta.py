@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.rounds import sketch, tables
-from benchmarks.timing import compare, installed
+from benchmarks.timing import compare, engines, installed
 from gpuboruta import Boruta
-from gpuboruta.device import probe_gpu, thread_count
+from gpuboruta.device import thread_count
 from gpuboruta.table import as_table, read_target
 
 
@@ -53,19 +53,17 @@ def seeded(select, *arguments, **parameters):
     return lambda: select(*arguments, next(seeds), **parameters)
 
 
-def time_selections(name: str, X, y, engines: list[str], repeats: int) -> None:
+def time_selections(name: str, X, y, repeats: int) -> None:
     target, numbers = read_target(y, as_table(X)), np.ascontiguousarray(as_table(X).numbers().T, np.float32)
     codes, regression, driver = target.values, target.task == "regression", sketch()
-    if "cuda" in engines:
+    if "cuda" in engines():
         contenders = {"cuda": seeded(ours, X, y, engine="cuda")}
         if driver and len(y) <= 100_000:
             contenders["sketch"] = seeded(sketched, driver.Gpu, numbers, codes, regression)
         compare(f"{name}, GPU", contenders, repeats)
-    if "cpu" not in engines or len(y) > 10_000:
+    if "cpu" not in engines() or len(y) > 10_000:
         return
-    contenders = {
-        "cpu": seeded(ours, X, y, engine="cpu"),
-    }
+    contenders = {"cpu": seeded(ours, X, y, engine="cpu")}
     if installed("boruta_fru"):
         contenders["boruta-fru"] = seeded(fru, X, codes, regression)
     compare(f"{name}, {thread_count(-1)} threads", contenders, repeats)
@@ -78,6 +76,7 @@ def time_selections(name: str, X, y, engines: list[str], repeats: int) -> None:
 
 
 def main(quick: bool) -> None:
-    for name, X, y in tables(large=not quick and probe_gpu().works):
-        engines = ["cuda", "cpu"] if probe_gpu().works else ["cpu"]
-        time_selections(name, X, y, engines, 1 if quick or len(y) > 10_000 else 3)
+    for name, X, y in tables(large=not quick and "cuda" in engines()):
+        if quick and len(y) > 1000 and "cuda" not in engines():
+            continue  # the peers take minutes there
+        time_selections(name, X, y, 1 if quick or len(y) > 10_000 else 5)

@@ -8,9 +8,8 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from benchmarks import datasets
-from benchmarks.timing import compare, installed
+from benchmarks.timing import compare, engines, installed
 from gpuboruta import BorutaPy
-from gpuboruta.device import probe_gpu
 
 
 def stroke_recipe() -> tuple[pd.DataFrame, np.ndarray]:
@@ -34,8 +33,7 @@ def _compare(title, X, y, forest, seeds, repeats, **parameters) -> None:
         rounds = sum(len(fit.importance_history_) - 1 for fit in fits)
         return f"{rounds} rounds, {len(always)} confirmed: {', '.join(map(str, always))}"
 
-    engines = ["cpu", "cuda"] if probe_gpu().works else ["cpu"]
-    contenders = {f"gpuboruta, {engine}": partial(BorutaPy, engine=engine) for engine in engines}
+    contenders = {f"gpuboruta, {engine}": partial(BorutaPy, engine=engine) for engine in engines()}
     if installed("boruta"):
         contenders["BorutaPy"] = import_module("boruta").BorutaPy
     compare(

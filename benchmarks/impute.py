@@ -20,9 +20,8 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 
 from benchmarks import datasets
-from benchmarks.timing import compare
+from benchmarks.timing import compare, engines
 from gpuboruta import MultipleImputer
-from gpuboruta.device import probe_gpu
 from gpuboruta.impute import blank_cells
 
 M = 3
@@ -83,8 +82,7 @@ def measure(
     title: str, full: pd.DataFrame, repeats: int, amelia: bool, iterative_work: tuple[int, int] | None
 ) -> None:
     gappy = blank_cells(full, 0.05, random_state=0)
-    engines = ["cpu", "cuda"] if probe_gpu().works else ["cpu"]
-    times = compare(title, {engine: partial(ours, full, gappy, engine) for engine in engines}, repeats)
+    times = compare(title, {engine: partial(ours, full, gappy, engine) for engine in engines()}, repeats)
 
     def beside(peer: str, seconds: float, note: str = "") -> None:
         ratios = ", ".join(f"x{seconds / own:.1f} of {engine}" for engine, own in times.items())

@@ -8,9 +8,9 @@ from unittest import mock
 import numpy as np
 
 from benchmarks import datasets
-from benchmarks.timing import compare, installed
+from benchmarks.timing import compare, engines, installed
 from gpuboruta import Boruta
-from gpuboruta.device import probe_gpu, thread_count
+from gpuboruta.device import thread_count
 from gpuboruta.engines.base import Round
 from gpuboruta.engines.cuml import CumlEngine
 from gpuboruta.engines.native import NativeEngine
@@ -130,8 +130,8 @@ def _covered(spans) -> float:
 
 
 def main(quick: bool) -> None:
-    if not probe_gpu().works:
-        print(f"({probe_gpu().note}: skipped)")
+    if "cuda" not in engines():
+        print("(needs the GPU engine: skipped)")
         return
     if not installed("cuml"):
         return

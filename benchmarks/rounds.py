@@ -12,8 +12,8 @@ from types import ModuleType
 import numpy as np
 
 from benchmarks import datasets
-from benchmarks.timing import compare
-from gpuboruta.device import choose_device, probe_gpu, thread_count
+from benchmarks.timing import compare, engines
+from gpuboruta.device import choose_device, thread_count
 from gpuboruta.engines.base import Round
 from gpuboruta.engines.native import NativeEngine
 from gpuboruta.forest.dataset import prepare
@@ -38,7 +38,7 @@ def sketch() -> ModuleType | None:
 def tables(large: bool) -> Iterator[tuple]:
     for name in ("ozone", "colon", "bank", "madelon") if datasets.available() else ():
         yield name, *datasets.load(name)
-    yield "5,000 x 50, classes", *datasets.generated(5000, 50)
+    yield "1,000 x 50, classes", *datasets.generated(1000, 50)
     for name, shape in LARGE.items() if large else ():
         yield name, *datasets.generated(*shape)
 
@@ -52,7 +52,7 @@ def native_rounds(X, y, engine: str, trees: int = 500) -> tuple[NativeEngine, li
 
 
 def time_rounds(name: str, X, y, engine: str, repeats: int) -> None:
-    trees = 48 if engine == "cpu" and len(y) >= 100_000 else 500
+    trees = max(2 * thread_count(-1), 5_000_000 // len(y)) if engine == "cpu" and len(y) >= 100_000 else 500
     native, rounds = native_rounds(X, y, engine, trees)
     columns, keys = rounds[0].columns, np.arange(len(rounds), dtype=np.uint32)
 
@@ -71,7 +71,6 @@ def time_rounds(name: str, X, y, engine: str, repeats: int) -> None:
 
 
 def main(quick: bool) -> None:
-    engines = ["cuda", "cpu"] if probe_gpu().works else ["cpu"]
     for name, X, y in tables(large=not quick):
-        for engine in engines:
+        for engine in engines():
             time_rounds(name, X, y, engine, 1 if quick or len(y) > 100_000 else 3)

@@ -9,19 +9,18 @@ import pandas as pd
 from sklearn.base import clone
 
 from benchmarks.datasets import generated
-from benchmarks.timing import compare, installed
+from benchmarks.timing import compare, engines, installed
 from gpuboruta import Boruta, stability
-from gpuboruta.device import probe_gpu, thread_count
+from gpuboruta.device import thread_count
 from gpuboruta.table import as_table, read_target
 from gpuboruta.trust.subsamples import Subsampler
 
 
 def main(quick: bool) -> None:
-    engines = ["cpu", "cuda"] if probe_gpu().works else ["cpu"]
-    for engine in engines:
+    for engine in engines():
         repeats(engine, quick)
     if installed("distributed"):
-        for engine in engines:
+        for engine in engines():
             workers(engine, quick)
 
 

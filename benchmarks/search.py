@@ -8,9 +8,8 @@ from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from benchmarks.datasets import generated
-from benchmarks.timing import compare, installed
+from benchmarks.timing import compare, engines, installed
 from gpuboruta import SubsetSearch
-from gpuboruta.device import probe_gpu
 
 FOLDS = KFold(5, shuffle=True, random_state=0)
 # rows, columns, classes (0 for regression), direction, size of the result
@@ -44,9 +43,7 @@ def _beside_peers(rows: int, columns: int, classes: int, direction: str, size: i
         search = SequentialFeatureSelector(tree, k_features=size, forward=direction == "forward", **shared)
         return list(map(int, search.fit(X, y).k_feature_idx_))
 
-    contenders = {
-        engine: partial(ours, engine) for engine in (["cuda", "cpu"] if probe_gpu().works else ["cpu"])
-    }
+    contenders = {engine: partial(ours, engine) for engine in engines()}
     contenders["scikit-learn"] = scikit_learn
     if installed("mlxtend") and _mlxtend_runs():
         contenders["mlxtend"] = mlxtend

@@ -1,9 +1,7 @@
-"""Boruta on shapes and containers that nothing was tuned to, its other steps, and how its cost grows."""
+"""Every method on shapes that nothing was tuned to, and the steps before and after a fit."""
 
 import io
 import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -15,32 +13,48 @@ import pyarrow as pa
 import scipy.sparse
 from matplotlib.figure import Figure
 
-from benchmarks.datasets import generated
-from benchmarks.timing import compare, installed
-from gpuboruta import Boruta
-from gpuboruta.device import probe_gpu
+from benchmarks.datasets import N_RELEVANT, generated
+from benchmarks.timing import compare, engines, installed
+from gpuboruta import MRMR, Boruta, MultipleImputer, SubsetSearch
 from gpuboruta.forest.dataset import prepare
 from gpuboruta.table import as_table, read_target
 
 
-def one_round(X, y, weights=None, trees: int = 100, **parameters) -> str:
-    selector = Boruta(trees, max_iter=1, random_state=0, **parameters).fit(X, y, weights)
-    return f"{selector.history_.hits[:20].sum()} of 20 relevant columns hit, on {selector.engine_}"
+def one_round(X, y, weights, engine: str) -> str:
+    selector = Boruta(100, max_iter=1, engine=engine, random_state=0).fit(X, y, weights)
+    return f"{selector.history_.hits[:N_RELEVANT].sum()} of {N_RELEVANT} relevant columns hit"
 
 
-def shapes(rows: int) -> Iterator[tuple[str, partial]]:
+def mrmr(X, y, weights, engine: str) -> str:
+    return f"{MRMR(10, engine=engine).fit(X, y).support_[:N_RELEVANT].sum()} of 10 picks are relevant"
+
+
+def search(X, y, weights, engine: str) -> str:
+    selector = SubsetSearch(min_size=2, max_size=2, engine=engine, random_state=0).fit(X, y)
+    return f"{selector.support_[:N_RELEVANT].sum()} of 2 picks are relevant"
+
+
+def impute(X, y, weights, engine: str) -> str:
+    imputer = MultipleImputer(1, engine=engine, random_state=0)
+    imputer.fit_transform(X)
+    return f"{imputer.n_iter_} EM iterations"
+
+
+def shapes(rows: int) -> Iterator[tuple]:
+    """Each one's name, table, target and weights."""
     rng, (X, y) = np.random.default_rng(0), generated(rows, 50)
-    yield "plain", partial(one_round, X, y)
-    yield "weighted", partial(one_round, X, y, rng.lognormal(size=rows))
-    yield "regression", partial(one_round, *generated(rows, 50, classes=0))
+    yield "plain", X, y, None
+    yield "weighted", X, y, rng.lognormal(size=rows)
+    yield "regression", *generated(rows, 50, classes=0), None
     for classes in (5, 100):
-        yield f"{classes} classes", partial(one_round, *generated(rows, 50, classes), task="classification")
-    yield "80% missing", partial(one_round, np.where(rng.random(X.shape) < 0.8, np.nan, X), y)
-    yield "95% zeros", partial(one_round, scipy.sparse.csr_array(X * (rng.random(X.shape) < 0.05)), y)
-    yield "text", partial(one_round, pd.DataFrame(np.char.add("v", (X * 2 + 30).astype(int).astype(str))), y)
-    yield "tall, rows x 2.5", partial(one_round, *generated(rows * 5 // 2, 20))
-    yield "wide, 100 rows", partial(one_round, *generated(100, rows // 2))
-    yield "tiny, 30 x 20", partial(one_round, *generated(30, 20))
+        yield f"{classes} classes", X, generated(rows, 50, classes)[1].astype(str), None
+    for share in (0.05, 0.8):
+        yield f"{share:.0%} missing", np.where(rng.random(X.shape) < share, np.nan, X), y, None
+    yield "95% zeros", scipy.sparse.csr_array(X * (rng.random(X.shape) < 0.05)), y, None
+    yield "text", pd.DataFrame(np.char.add("v", (X * 2 + 30).astype(int).astype(str))), y, None
+    yield "tall, rows x 2.5", *generated(rows * 5 // 2, 20), None
+    yield "wide, 100 rows", *generated(100, rows // 2), None
+    yield "tiny, 30 x 20", *generated(30, 20), None
 
 
 def encode_and_bin(X, y) -> tuple:
@@ -87,20 +101,20 @@ def time_steps(rows: int, columns: int, folder: Path) -> None:
     compare(f"After a fit on {size}", steps, 1)
 
 
-def time_start(folder: Path) -> None:
-    caches = {"NUMBA_CACHE_DIR": str(folder), "CUPY_CACHE_DIR": str(folder)}  # empty, so "cold" compiles
-    commands = {"import": ["-c", "import gpuboruta"], "demo": ["-m", "gpuboruta", "demo"]}
-    run = partial(subprocess.check_call, env=os.environ | caches, stdout=subprocess.DEVNULL)
-    compare("Start", {name: partial(run, [sys.executable, *words]) for name, words in commands.items()})
-
-
 def main(quick: bool) -> None:
-    rows = (2000 if quick else 10_000) * (10 if probe_gpu().works else 1)
-    compare(f"One round of 100 trees, {rows:,} x 50", dict(shapes(rows)), 1)
-    sizes = [(rows, 50), (10 * rows, 50), (rows, 500)]
-    growth = {f"{n:,} x {p}": partial(one_round, *generated(n, p), trees=50) for n, p in sizes}
-    compare("Ten times the rows, and the columns", growth, 1)
+    for engine in engines():
+        rows = (2000 if quick else 10_000) * (10 if engine == "cuda" else 1)
+        cases = {name: case for name, *case in shapes(rows)}
+        unweighted = [name for name in cases if name != "weighted"]
+        methods = {
+            "One round of 100 trees": (one_round, cases),
+            "mRMR, k=10": (mrmr, unweighted),
+            "Forward search to 2": (search, unweighted),
+            "One imputation": (impute, [name for name in cases if "missing" in name]),
+        }
+        for title, (method, names) in methods.items():
+            contenders = {name: partial(method, *cases[name], engine) for name in names}
+            compare(f"{title}, {rows:,} x 50, {engine}", contenders, 1 if quick else 3)
     with tempfile.TemporaryDirectory() as folder:
         time_steps(*((20_000, 50) if quick else (200_000, 100)), Path(folder))
         time_steps(500, 2000 if quick else 20_000, Path(folder))
-        time_start(Path(folder))

@@ -11,6 +11,18 @@ from typing import Any
 import numpy as np
 import psutil
 
+from gpuboruta.device import probe_gpu
+
+ENGINE_VARIABLE = "GPUBORUTA_BENCHMARK_ENGINE"
+PATIENCE = 150  # seconds of warm laps, after which a comparison starts no more
+
+
+def engines() -> list[str]:
+    """Those to time, the GPU first."""
+    if chosen := os.environ.get(ENGINE_VARIABLE):
+        return [chosen]
+    return ["cuda", "cpu"] if probe_gpu().works else ["cpu"]
+
 
 def installed(module: str) -> bool:
     """Whether a peer can be imported. Says so where it cannot."""
@@ -26,13 +38,15 @@ def compare(title: str, contenders: dict[str, Callable[[], Any]], repeats: int =
     column is what the contender returned, so that a fast wrong answer shows.
     """
     print(f"\n{title}", flush=True)
-    cold = {name: _watched(run) for name, run in contenders.items()}
-    laps = np.array([[_timed(run)[0] for run in contenders.values()] for _ in range(max(1, repeats))])
+    cold = {name: watched(run) for name, run in contenders.items()}
+    laps = np.empty((0, len(contenders)))
+    while len(laps) < max(1, repeats) and laps.sum() < PATIENCE:
+        laps = np.vstack([laps, [_timed(run)[0] for run in contenders.values()]])
     for (name, (seconds, host, device, answer)), times in zip(cold.items(), laps.T, strict=True):
         ratios = times / laps[:, 0]
         print(
             f"  {name:<22} cold {seconds:9.4f} s  warm {np.median(times):9.4f} s  "
-            f"x{np.median(ratios):<7.2f} ({ratios.min():.2f} to {ratios.max():.2f})  "
+            f"x{np.median(ratios):<7.2f} ({ratios.min():.2f} to {ratios.max():.2f} in {len(laps)})  "
             f"{host / 1e6:6.0f} MB host {device / 1e6:6.0f} MB GPU  {str(answer)[:110]}",
             flush=True,
         )
@@ -52,7 +66,8 @@ def _device_bytes(kind: str = "total_bytes") -> int:
     return getattr(pool(), kind)() if pool else 0
 
 
-def _watched(run: Callable[[], Any]) -> tuple[float, int, int, Any]:
+def watched(run: Callable[[], Any]) -> tuple[float, int, int, Any]:
+    """Seconds, the peak bytes above the start on the host and on the device, and the answer."""
     process, done = psutil.Process(os.getpid()), threading.Event()
     samples = [(process.memory_info().rss, _device_bytes("used_bytes"))]
 
