@@ -35,7 +35,7 @@ class _Tables(NamedTuple):
     by_column: np.ndarray
     by_row: np.ndarray
     row_stride: int
-    memory: tuple[np.ndarray, ...]  # kept alive for them
+    memory: tuple[np.ndarray, ...]  # what they point into, so a task that uses them holds this whole tuple
 
 
 class CpuForest(Forest):
@@ -70,15 +70,14 @@ class CpuForest(Forest):
     def moments(self, sources: np.ndarray, keys: np.ndarray, trees: range) -> np.ndarray:
         (n_rounds, width), data = sources.shape, self.data
         tables, moments = self._tables(sources, keys), np.zeros((n_rounds, 4, width), np.int64)
-        layouts = (tables.by_column, tables.by_row, tables.row_stride, self._tops[sources >> 1])
-        work = (
-            np.ascontiguousarray(sources),
-            keys.astype(np.int64),
-            np.full(n_rounds, trees.start),
-            trees.stop,
-        )
+        next_trees, growth = np.full(n_rounds, trees.start), self.growth(width)
+        rounds = (self._tops[sources >> 1], np.ascontiguousarray(sources), keys.astype(np.int64), next_trees)
         bag = (self.thresholds, data.dependence.units, data.order)
-        grow = partial(add_moments, *layouts, *work, *bag, self.many, self.growth(width), moments)
+
+        def grow(space: Space) -> None:
+            layouts = (tables.by_column, tables.by_row, tables.row_stride)
+            add_moments(*layouts, *rounds, trees.stop, *bag, self.many, growth, moments, space)
+
         self._in_every_thread(grow, n_rounds * len(trees), width)
         return moments
 
@@ -106,16 +105,16 @@ class CpuForest(Forest):
             self._run(fill, product(range(n_rounds), self._spans(shadows.shape[1], n_rounds)))
         cells = width * data.n_rows
         outgrows_cache = data.n_rows >= _ROWS_FOR_TWO_LAYOUTS and cells > 2 * CACHED_BYTES
+        tables = _Tables(by_column, by_column, 1, (shadows,))
         if not outgrows_cache or _FREE_PER_COPY * n_rounds * cells > self.spare:
-            return _Tables(by_column, by_column, 1, (shadows,))
+            return tables
         by_row = np.empty((n_rounds, data.n_rows, width), np.uint8)
         self._run(
-            lambda at, span: transpose_rows(by_column[at], by_row[at], *span),
+            lambda at, span: transpose_rows(tables.by_column[at], by_row[at], *span),
             product(range(n_rounds), self._spans(data.n_rows, n_rounds)),
         )
-        return _Tables(
-            by_column, np.array([_addresses(table.T) for table in by_row]), width, (shadows, by_row)
-        )
+        row_addresses = np.array([_addresses(table.T) for table in by_row])
+        return _Tables(by_column, row_addresses, width, (shadows, by_row))
 
     def _held_out_sums(self, subsets: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         growth = self.growth(subsets.shape[1], held_out=True)

@@ -52,10 +52,10 @@ class Space(NamedTuple):
     splits: Pointer
     out_of_bag: Pointer
     offsets: Pointer  # of a node's rows in the table
-    amounts: Pointer  # what each of them adds to a histogram
+    amounts: Pointer  # what each of them adds to a histogram, as the criterion packs it
     histogram: Pointer  # zero between uses
     words: Pointer  # short arrays of 32-bit integers: see `strip`
-    squares: Pointer
+    squares: Pointer  # two strips of 64-bit integers
     sorting: Pointer
     candidates: Pointer  # the addresses of LANES columns, then their tops
     stack: Pointer

@@ -56,7 +56,7 @@ def _unpack_splits(cells: Cells, n_nodes: int, space: Space) -> None:
 def _walk_rows(count: int, own: Pointer, donors: Pointer, leaves: Pointer, space: Space) -> int:
     """Walk each row to its leaf, and list a detour wherever a column's donor value first parts from it.
 
-    A detour is listed as its split << 32 | its row in the batch.
+    `leaves` holds each row's place as it goes. A detour is listed as its split << 32 | its row in the batch.
     """
     last_splits, live, n_detours = shifted(leaves, BATCH), 0, 0
     for k in range(count):
