@@ -15,19 +15,16 @@ if __name__ == "__main__":
         lambda line: line.startswith("|"), dropwhile(lambda line: not line.startswith("|"), lines)
     )
     header, _, *rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in table)
-    figure = Figure(figsize=(7, 2.8), layout="constrained")
+    figure = Figure(figsize=(7, 3.8), layout="constrained")
     ax, places = figure.subplots(), np.arange(len(rows))
-    for column, offset, colour in ((3, -0.27, "#009E73"), (1, 0, "#0072B2"), (2, 0.27, "#BBBBBB")):
+    for column, offset, colour in ((1, -0.27, "#009E73"), (2, 0, "#0072B2"), (3, 0.27, "#BBBBBB")):
         seconds = [float(row[column]) for row in rows]
         bars = ax.barh(places + offset, seconds, 0.25, color=colour, label=header[column])
         ax.bar_label(bars, [f"{row[column]} s" for row in rows], padding=3, fontsize=9)
-    ax.set(
-        yticks=places,
-        yticklabels=[row[0] for row in rows],
-        xlabel="Seconds for a whole selection: one H100, or 16 cores",
-    )
+    ax.set(yticks=places, yticklabels=[row[0] for row in rows], xscale="log", xlim=(0.01, 600))
+    ax.set_xlabel("Seconds for a whole selection (logarithmic)")
+    ax.xaxis.set_major_formatter("{x:g}")
     ax.invert_yaxis()
-    ax.margins(x=0.1)
     ax.spines[["top", "right"]].set_visible(False)
-    ax.legend(frameon=False, loc="upper right")
+    figure.legend(frameon=False, loc="outside upper center", ncols=3, fontsize=9)
     figure.savefig(DOCS / "images" / "speed.png", dpi=120)
