@@ -1,11 +1,10 @@
 """Ten times the rows, and ten times the columns: time, and memory beyond the caller's table."""
 
-import time
 import tracemalloc
 from functools import partial
 
 from benchmarks.datasets import generated
-from benchmarks.timing import engines, watched
+from benchmarks.timing import engines, timed, watched
 from gpuboruta import MRMR, Boruta, MultipleImputer, SubsetSearch
 from gpuboruta.impute import blank_cells
 
@@ -33,12 +32,7 @@ def cost(run) -> tuple[float, int]:
     on_device = watched(run)[2]
     on_host = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    laps = []
-    for _ in range(3):
-        start = time.perf_counter()
-        run()
-        laps.append(time.perf_counter() - start)
-    return min(laps), on_host + on_device
+    return min(timed(run)[0] for _ in range(3)), on_host + on_device
 
 
 def main(quick: bool) -> None:

@@ -3,7 +3,6 @@
 The bytes need no GPU. They are counted on a scikit-learn tree grown by the same rules.
 """
 
-import time
 from collections import Counter
 from dataclasses import replace
 from importlib import import_module
@@ -12,7 +11,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from benchmarks.rounds import native_rounds, tables
-from benchmarks.timing import engines
+from benchmarks.timing import engines, timed
 from gpuboruta.forest.cuda.forest import CudaForest
 from gpuboruta.forest.cuda.runtime import Runtime
 from gpuboruta.forest.cuda.shape import LaunchShape
@@ -79,13 +78,7 @@ def copy_speed() -> float:
     """Bytes a second, read plus written, between arrays far larger than the cache."""
     cupy = import_module("cupy")
     source, out = cupy.zeros(2**29, np.uint8), cupy.zeros(2**29, np.uint8)
-    laps = []
-    for _ in range(5):
-        start = time.perf_counter()
-        cupy.copyto(out, source)
-        cupy.cuda.Device().synchronize()
-        laps.append(time.perf_counter() - start)
-    return 2 * source.nbytes / min(laps)
+    return 2 * source.nbytes / min(timed(lambda: cupy.copyto(out, source))[0] for _ in range(5))
 
 
 def profile(native, rounds, changes: dict) -> tuple[float, Counter, np.ndarray]:
@@ -94,9 +87,7 @@ def profile(native, rounds, changes: dict) -> tuple[float, Counter, np.ndarray]:
     native.forest = CudaForest(data, settings, runtime := TimedRuntime(), shape)
     importances = native.importances(rounds)  # also compiles
     runtime.launches.clear()
-    start = time.perf_counter()
-    native.importances(rounds)
-    elapsed = 1000 * (time.perf_counter() - start)
+    elapsed = 1000 * timed(lambda: native.importances(rounds))[0]
     kernels = Counter({name: total / len(rounds) for name, total in runtime.milliseconds().items()})
     return elapsed / len(rounds), kernels, importances
 

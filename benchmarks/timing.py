@@ -41,7 +41,7 @@ def compare(title: str, contenders: dict[str, Callable[[], Any]], repeats: int =
     cold = {name: watched(run) for name, run in contenders.items()}
     laps = np.empty((0, len(contenders)))
     while len(laps) < max(1, repeats) and laps.sum() < PATIENCE:
-        laps = np.vstack([laps, [_timed(run)[0] for run in contenders.values()]])
+        laps = np.vstack([laps, [timed(run)[0] for run in contenders.values()]])
     for (name, (seconds, host, device, answer)), times in zip(cold.items(), laps.T, strict=True):
         ratios = times / laps[:, 0]
         print(
@@ -53,7 +53,7 @@ def compare(title: str, contenders: dict[str, Callable[[], Any]], repeats: int =
     return dict(zip(contenders, np.median(laps, axis=0).tolist(), strict=True))
 
 
-def _timed(run: Callable[[], Any]) -> tuple[float, Any]:
+def timed(run: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
     answer = run()
     if _device_bytes():
@@ -78,7 +78,7 @@ def watched(run: Callable[[], Any]) -> tuple[float, int, int, Any]:
     sampler = threading.Thread(target=sample)
     sampler.start()
     try:
-        seconds, answer = _timed(run)
+        seconds, answer = timed(run)
     finally:
         done.set()
         sampler.join()

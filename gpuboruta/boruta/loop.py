@@ -32,23 +32,16 @@ def run_rounds(
     def unfinished() -> bool:
         return len(history) < max_iter and history.count(TENTATIVE) > 0 and not rule.stops_early(history)
 
-    upcoming: list[Round] = []
     while unfinished():
         done, left = len(history), max_iter - len(history)
-        upcoming, certain = upcoming or plan(done, done + 1), rule.rounds_to_next_verdict(history, left)
-        count = min(
-            left, engine.rounds_per_call(upcoming[0].width, certain), certain + done // _DONE_PER_GUESS
-        )
-        rounds, upcoming = upcoming + plan(done + 1, done + count), []
-        planned_under = history.verdicts
+        [first], certain = plan(done, done + 1), rule.rounds_to_next_verdict(history, left)
+        count = min(left, engine.rounds_per_call(first.width, certain), certain + done // _DONE_PER_GUESS)
+        rounds, planned_under = [first, *plan(done + 1, done + count)], history.verdicts
         for work, importances in zip(rounds, _checked(engine.importances(rounds), rounds), strict=True):
-            if not unfinished():
-                break
-            if not np.array_equal(planned_under, history.verdicts):
-                planned_under, replanned = history.verdicts, plan(work.index, work.index + 1)
-                if not _same_work(work, replanned[0]):
-                    upcoming = replanned
-                    break  # the rest were run ahead on columns that a verdict has since changed
+            changed = not np.array_equal(planned_under, history.verdicts)
+            if not unfinished() or (changed and not _same_work(work, *plan(work.index, work.index + 1))):
+                break  # the rest were run ahead on columns that a verdict has since changed
+            planned_under = history.verdicts
             history = _after_round(history, rule, work.columns, importances)
             yield history
 

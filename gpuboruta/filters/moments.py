@@ -11,6 +11,8 @@ from gpuboruta.table import Array, array_module, count_codes
 ROUNDING = 1e-12
 # A column whose spread is this share of its squares keeps its precision without being shifted.
 LEAST_SPREAD = 1 / 64
+# Outside these sums of squares a column is rescaled, or products of them would leave float64's range.
+SAFE_SQUARES = (1e-100, 1e100)
 
 
 class Shifted(NamedTuple):

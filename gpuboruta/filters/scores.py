@@ -12,7 +12,6 @@ from gpuboruta.filters.distance import distance_correlation
 from gpuboruta.filters.information import mutual_information
 from gpuboruta.filters.outcome import Outcome
 from gpuboruta.filters.source import Source, unordered_columns
-from gpuboruta.filters.totals import Totals, add_up
 from gpuboruta.table import Array, Table, Target, as_table, read_target, to_host
 
 Score = Callable[[Array, Outcome], Array]
@@ -85,8 +84,7 @@ def read_target_for(method: str, y: Any, table: Table, task: str) -> Target:
     return target
 
 
-def score_columns(source: Source, method: str, totals: Totals | None = None) -> np.ndarray:
-    """`totals` saves the F statistic a pass over the table."""
+def score_columns(source: Source, method: str) -> np.ndarray:
     if method == "chi2":
         return _chi_squared(source)
     score, skips_missing, _ = METHODS[method]
@@ -97,14 +95,15 @@ def score_columns(source: Source, method: str, totals: Totals | None = None) -> 
 
     scores = np.full(source.table.n_columns, np.nan)
     if method == "f":
-        scores = _f_of_plain_columns(source, totals or add_up(source))
+        scores = _f_of_plain_columns(source)
     if len(left := np.flatnonzero(np.isnan(scores))):
         scores[left] = source.map_blocks(score_block, left)
     return scores
 
 
-def _f_of_plain_columns(source: Source, totals: Totals) -> np.ndarray:
+def _f_of_plain_columns(source: Source) -> np.ndarray:
     """NaN for the others."""
+    totals = source.totals
     scores, outcome, is_plain = np.full(source.table.n_columns, np.nan), source.outcome, totals.lengths > 0
     if totals.with_target is None:
         return scores

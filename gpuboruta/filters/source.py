@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from types import ModuleType
 from typing import Any
@@ -13,8 +13,9 @@ from threadpoolctl import ThreadpoolController
 
 from gpuboruta.device import free_memory, require_memory
 from gpuboruta.filters.levels import LevelEncoder
-from gpuboruta.filters.moments import sum_squares
+from gpuboruta.filters.moments import SAFE_SQUARES, sum_squares
 from gpuboruta.filters.outcome import Outcome
+from gpuboruta.filters.totals import Totals, add_up
 from gpuboruta.table import Array, Table, Target, move, to_host
 from gpuboruta.table.tables import ArrayTable, FrameTable
 
@@ -27,8 +28,6 @@ GPU_BLOCK_CELLS = 2**24
 GPU_BYTES_PER_CELL = 256  # room for the temporaries of the hungriest score
 # In the time that a cell takes to stream past:
 _PRODUCTS_PER_CELL, _CELLS_PER_RESULT, _CPU_TRIP, _GPU_TRIP = 6, 20, 2**19, 2**25
-# Outside these sums of squares a column is rescaled, or products of them would leave float64's range.
-SAFE_SQUARES = (1e-100, 1e100)
 
 
 class Source:
@@ -76,6 +75,11 @@ class Source:
             for column in unordered_columns(table):
                 numbers[column] = encoder.encode(numbers[column])
         return ArrayTable(numbers.T)
+
+    @cached_property
+    def totals(self) -> Totals:
+        """One pass, which F statistics and correlations share."""
+        return add_up(self)
 
     def read(self, columns: np.ndarray) -> Array:
         """Rising positions -> float64 [columns][rows] with NaN for missing. Do not write to it."""

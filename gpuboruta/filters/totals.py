@@ -1,12 +1,14 @@
 """One pass over a table for the sums that F statistics and correlations need."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gpuboruta.filters.moments import LEAST_SPREAD, sum_squares
-from gpuboruta.filters.source import SAFE_SQUARES, Source
+from gpuboruta.filters.moments import LEAST_SPREAD, SAFE_SQUARES, sum_squares
 from gpuboruta.table import Array, to_host
+
+if TYPE_CHECKING:
+    from gpuboruta.filters.source import Source
 
 _HEAD_ROWS = 16
 _FARTHEST_MEAN = 2**10  # in standard deviations; beyond it, a product with centred vectors loses precision
@@ -21,7 +23,7 @@ class Totals(NamedTuple):
     with_target: np.ndarray | None  # [columns][any], about the mean: sums by class, or times y of length 1
 
 
-def add_up(source: Source) -> Totals:
+def add_up(source: "Source") -> Totals:
     xp, outcome, n_rows = source.xp, source.outcome, source.table.n_rows
     with_target = outcome.n_classes <= min(_MOST_CLASSES, n_rows // _ROWS_PER_CLASS)
     centred = outcome.numbers - outcome.numbers.mean()
@@ -48,7 +50,7 @@ def add_up(source: Source) -> Totals:
         return Totals(means, np.where(is_plain, np.sqrt(spreads), 0.0), rest if with_target else None)
 
 
-def _offsets(source: Source) -> np.ndarray:
+def _offsets(source: "Source") -> np.ndarray:
     """What to subtract from columns that lie far from 0, so that their squares keep their precision."""
     head = source.head(_HEAD_ROWS)
     if head is None:

@@ -12,7 +12,6 @@ from tqdm import tqdm
 from gpuboruta.device import choose_device, require_memory, thread_count
 from gpuboruta.filters.scores import read_target_for, score_columns
 from gpuboruta.filters.source import Source
-from gpuboruta.filters.totals import add_up
 from gpuboruta.mrmr.encodings import encode_on_all_rows
 from gpuboruta.mrmr.picking import FLOOR, Favourites, Picker, Redundancy
 from gpuboruta.mrmr.redundancy import Correlations
@@ -63,19 +62,16 @@ def _function_for(task: str, name: str) -> Callable[..., Selection]:
             X = encode_on_all_rows(table, target, cat_features, cat_encoding)
             table = as_table(X)
         source = Source(table, target, choose_device(engine).xp, thread_count(n_jobs))
-        totals = add_up(source)
         if callable(relevance):
             relevances = read_relevance(relevance(X=X, y=y), table)
         else:
             relevances = (
-                _forest_importances(source) if relevance == "rf" else score_columns(source, relevance, totals)
+                _forest_importances(source) if relevance == "rf" else score_columns(source, relevance)
             )
 
         names = table.names
         candidates = np.flatnonzero(relevances > 0)
-        measure = (
-            _by_function(redundancy, X, names) if callable(redundancy) else Correlations(source, totals, K)
-        )
+        measure = _by_function(redundancy, X, names) if callable(redundancy) else Correlations(source, K)
         if return_scores or only_same_domain or callable(redundancy) or callable(denominator):
             steps = _FullSteps(measure, denominator, names, only_same_domain)
             if return_scores:

@@ -15,7 +15,6 @@ from gpuboruta.boruta.parameters import draw_seed
 from gpuboruta.device import choose_device, thread_count
 from gpuboruta.filters.scores import METHODS, name_index, read_target_for, score_columns
 from gpuboruta.filters.source import Source
-from gpuboruta.filters.totals import add_up
 from gpuboruta.mrmr.picking import Picker
 from gpuboruta.mrmr.redundancy import Correlations
 from gpuboruta.mrmr.relevance import forest_relevance, read_relevance
@@ -72,14 +71,13 @@ class MRMR(TableSelector):
         method = self.relevance if isinstance(self.relevance, str) and self.relevance in METHODS else "f"
         target = read_target_for(method, y, table, self.task)
         source = Source(table, target, device.xp, thread_count(self.n_jobs))
-        totals = add_up(source)
         if callable(self.relevance):
             relevance = read_relevance(self.relevance(X, y), table)
         elif self.relevance == "forest":
             relevance = forest_relevance(source, seed)
         else:
-            relevance = score_columns(source, method, totals)
-        redundancy = Correlations(source, totals, self.k)
+            relevance = score_columns(source, method)
+        redundancy = Correlations(source, self.k)
         picks = Picker(
             relevance, redundancy, self.denominator, copies_last=True, few_columns=source.block_width
         )

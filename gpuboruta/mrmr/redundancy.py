@@ -7,7 +7,6 @@ import numpy as np
 
 from gpuboruta.filters.moments import Shifted, correlate, shift
 from gpuboruta.filters.source import Source
-from gpuboruta.filters.totals import Totals
 from gpuboruta.mrmr.picking import Favourites
 from gpuboruta.table import Array, to_host
 
@@ -26,8 +25,8 @@ class Correlations:
     next ones. A matrix product does that for the price of a few trips, and a right guess then needs none.
     """
 
-    def __init__(self, source: Source, totals: Totals, most_picks: int) -> None:
-        self._source, self._means, self._lengths = source, totals.means, totals.lengths
+    def __init__(self, source: Source, most_picks: int) -> None:
+        self._source, self._means, self._lengths = source, source.totals.means, source.totals.lengths
         self._shape = (min(most_picks, source.table.n_columns), source.table.n_rows)
         self._places: dict[int, int] = {}
         self._units = source.xp.empty(self._shape)  # the picks: mean 0, length 1, and 0 where missing

@@ -77,9 +77,9 @@ def examine(X: Any, y: Any, task: str, order: Sequence[int]) -> Findings:
 
 
 def _read(table: Table, columns: list[int]) -> Iterator[np.ndarray]:
-    step = max(1, _CELLS_AT_ONCE // table.n_rows)
-    for first in range(0, len(columns), step):
-        yield from to_host(table.sort_keys(columns[first : first + step])).astype(np.float64, order="C")
+    for block in table.blocks(_CELLS_AT_ONCE):
+        if part := columns[block]:
+            yield from to_host(table.sort_keys(part)).astype(np.float64, order="C")
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:

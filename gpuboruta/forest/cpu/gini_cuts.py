@@ -20,7 +20,18 @@ from gpuboruta.forest.cpu.cuts import (
     within_leaf_limit,
 )
 from gpuboruta.forest.cpu.histograms import SLOTS, carry_on, count_rows, take_missing
-from gpuboruta.forest.cpu.job import LOW, STRIP, NodeRows, Space, strip
+from gpuboruta.forest.cpu.job import (
+    ADDED,
+    FIRSTS,
+    LEFT_ROWS,
+    LOW,
+    SECONDS,
+    STRIP,
+    VALUES,
+    NodeRows,
+    Space,
+    strip,
+)
 from gpuboruta.forest.cpu.lanes import (
     LANES,
     Lanes,
@@ -35,7 +46,7 @@ from gpuboruta.forest.cpu.lanes import (
     store,
     where,
 )
-from gpuboruta.forest.cpu.pairs import ADDED, FIRSTS, LEFT_ROWS, MOST_PAIRED_ROWS, SECONDS, VALUES, of_row
+from gpuboruta.forest.cpu.pairs import MOST_PAIRED_ROWS, of_row
 
 MOST_HISTOGRAM_CLASSES = 128  # their histograms fit a core's own cache
 _WEIGHT_BITS = 10  # in the pair search a weight shares a word with its square

@@ -18,10 +18,8 @@ from gpuboruta.forest.cpu.lanes import Pointer, bytes_at, shifted
 
 LEAF = 1 << 31
 LOW = 0xFFFFFFFF
-STRIP, N_STRIPS = (
-    560,
-    5,
-)  # words in each array of space.words; not a power of two, which would crowd the cache
+STRIP = 560  # words in each array of space.words; not a power of two, which would crowd the cache
+VALUES, ADDED, FIRSTS, SECONDS, LEFT_ROWS, N_STRIPS = range(6)
 
 
 class Cells(NamedTuple):

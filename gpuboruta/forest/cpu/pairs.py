@@ -7,7 +7,7 @@ from gpuboruta.forest.base import Growth
 from gpuboruta.forest.binning import MISSING
 from gpuboruta.forest.cpu.compiling import inlined, jit
 from gpuboruta.forest.cpu.cuts import counts_rows
-from gpuboruta.forest.cpu.job import NodeRows, Space, strip
+from gpuboruta.forest.cpu.job import ADDED, LEFT_ROWS, VALUES, NodeRows, Space, strip
 from gpuboruta.forest.cpu.lanes import (
     LANES,
     Lanes,
@@ -23,7 +23,6 @@ from gpuboruta.forest.cpu.lanes import (
 )
 
 MOST_PAIRED_ROWS = 64  # with three spare vectors, they fit a strip
-VALUES, ADDED, FIRSTS, SECONDS, LEFT_ROWS = range(5)  # strips
 
 
 @inlined

@@ -20,7 +20,20 @@ from gpuboruta.forest.cpu.cuts import (
     within_leaf_limit,
 )
 from gpuboruta.forest.cpu.histograms import SLOTS, carry_on, take, take_missing
-from gpuboruta.forest.cpu.job import LEAF, LOW, NodeRows, Space, row_id, row_weight, strip
+from gpuboruta.forest.cpu.job import (
+    ADDED,
+    FIRSTS,
+    LEAF,
+    LEFT_ROWS,
+    LOW,
+    SECONDS,
+    VALUES,
+    NodeRows,
+    Space,
+    row_id,
+    row_weight,
+    strip,
+)
 from gpuboruta.forest.cpu.lanes import (
     LANES,
     Lanes,
@@ -38,7 +51,7 @@ from gpuboruta.forest.cpu.lanes import (
     store,
     take_halves,
 )
-from gpuboruta.forest.cpu.pairs import ADDED, FIRSTS, LEFT_ROWS, MOST_PAIRED_ROWS, SECONDS, VALUES, of_row
+from gpuboruta.forest.cpu.pairs import MOST_PAIRED_ROWS, of_row
 
 _GAIN_COST, _SCAN_COST = 20, 16  # of a row's gains, and of a vector of bins, in comparisons of two rows
 _LIGHT_BITS = 10  # a node lighter than this many bits is always packed
