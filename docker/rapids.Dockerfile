@@ -8,6 +8,10 @@ FROM rapidsai/base:26.10-cuda${CUDA}-py3.13
 ENV CONDA_PREFIX=/opt/conda \
     PATH=/opt/conda/bin:${PATH}
 
+# The base lets only its conda group read the installation, which shuts out any other --user.
+USER 0
+RUN find /opt/conda ! -type l ! -perm -o=r -exec chmod o+rX {} +
+
 # The base's own user, by name, since its number is not part of the image's interface.
 # hadolint ignore=DL3066
 USER rapids

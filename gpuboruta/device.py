@@ -84,9 +84,25 @@ def free_memory(xp: ModuleType) -> int:
     """Bytes that new arrays may take on xp's side, within CuPy's pool limit where one is set."""
     if xp is np:
         return _free_host_memory()
+    free, total = xp.cuda.Device().mem_info
+    if getattr(xp.cuda.get_allocator(), "__module__", None) == "rmm.allocators.cupy":
+        return min(total, free + _rmm_reserve(total))
     pool = xp.get_default_memory_pool()
-    free = xp.cuda.Device().mem_info[0] + pool.free_bytes()
+    free += pool.free_bytes()
     return min(free, pool.get_limit() - pool.used_bytes()) if pool.get_limit() else free
+
+
+def _rmm_reserve(total: int) -> int:
+    """The most that RMM may be holding for later arrays. It does not say how much of that is taken."""
+    resources = import_module("rmm.mr")
+    resource = resources.get_current_device_resource()
+    while resource is not None:
+        if isinstance(resource, resources.PoolMemoryResource):
+            return resource.pool_size()
+        if isinstance(resource, resources.ArenaMemoryResource | resources.CudaAsyncMemoryResource):
+            return total
+        resource = getattr(resource, "upstream_mr", None)
+    return 0
 
 
 def _free_host_memory() -> int:

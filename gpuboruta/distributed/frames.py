@@ -13,8 +13,7 @@ from dask import delayed
 from gpuboruta.distributed import header_of, is_partitioned
 from gpuboruta.distributed.cluster import Cluster
 from gpuboruta.distributed.summaries import Lookup, Summary, look_up, merge, summarise
-from gpuboruta.table import Array, Kind, Table, as_table
-from gpuboruta.table.arrays import library_of
+from gpuboruta.table import Array, Kind, Table, as_table, on_host, to_host
 from gpuboruta.table.tables import Columns
 
 SUMMARY_SIZE = 2**17  # values of a column, over all partitions: a table of fewer rows is binned exactly
@@ -86,18 +85,19 @@ class PartitionedTable:
         ]
 
 
-def _on_host(partition: Any) -> pd.DataFrame:
-    return partition.to_pandas() if library_of(partition) == "cudf" else partition
-
-
 def _facts(partition: Any) -> pd.Series:
-    rows = _on_host(partition)
+    rows = on_host(partition)
     return pd.Series([dict(index=rows.index, hashes=_hashes(rows), kinds=as_table(rows).kinds)], dtype=object)
 
 
 def _hashes(partition: pd.DataFrame) -> np.ndarray:
+    """Of values and not their types, which may change with the cut: a gap turns integers into floats."""
     some = partition.iloc[:, :: -(-partition.shape[1] // _HASHED_COLUMNS)]
-    return pd.util.hash_pandas_object(some, index=False).to_numpy().astype(np.uint32)
+    table, hashes = as_table(some), np.zeros(len(some), np.uint64)
+    for at, kind in enumerate(table.kinds):
+        cells = some.iloc[:, at] if kind in ("category", "date") else pd.Series(to_host(table.numbers([at])[0]))
+        hashes = 31 * hashes + to_host(pd.util.hash_pandas_object(cells, index=False)) * to_host(cells.notna())
+    return hashes.astype(np.uint32)
 
 
 def _fingerprint(hashes: np.ndarray) -> str:
@@ -105,7 +105,7 @@ def _fingerprint(hashes: np.ndarray) -> str:
 
 
 def _same_rows(partition: Any, fingerprint: str) -> pd.DataFrame:
-    partition = _on_host(partition)
+    partition = on_host(partition)
     if _fingerprint(_hashes(partition)) != fingerprint:
         raise ValueError(_OTHER_ROWS)
     return partition
@@ -116,7 +116,7 @@ def _rows_in_use(partition: pd.DataFrame, share_of_row: np.ndarray) -> pd.DataFr
 
 
 def _summarise(partition: Any, blocks: list[np.ndarray], n_rows: int) -> list[list[Summary]]:
-    partition = _on_host(partition)
+    partition = on_host(partition)
     size = max(_LEAST_SUMMARY_SIZE, math.ceil(SUMMARY_SIZE * len(partition) / n_rows))
     return [[summarise(partition.iloc[:, column], size) for column in block] for block in blocks]
 

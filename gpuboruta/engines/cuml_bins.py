@@ -12,7 +12,9 @@ import numpy as np
 from gpuboruta.table import Array, array_module, to_host
 
 _USUAL_BINS, _MOST_BINS = 128, 1024
-_MOST_CLASS_BINS = 94 * 128  # classes times bins that fit shared memory, a hard limit before 26.08
+# Before 26.08 a block's 48 KiB must hold a word a bin for each class and one for the bin's edge, or the
+# process aborts. The last 2 KiB are left for the kernel's other shared variables.
+_SHARED_WORDS = 46 * 1024 // 4
 _FEW_LEVELS = 16
 _ROWS_PER_GUIDE = 8
 
@@ -57,4 +59,9 @@ class Codes:
         if guided:
             return min(_USUAL_BINS, n_rows)
         wanted = min(max(_USUAL_BINS, -(-n_rows // self.rarest_low)), _MOST_BINS)
-        return max(2, min(wanted, n_rows, _MOST_CLASS_BINS // max(1, n_classes)))
+        if (fitting := _SHARED_WORDS // (n_classes + 1)) < 2:
+            raise ValueError(
+                f"cuML before 26.08 takes at most {_SHARED_WORDS // 2 - 1:,} classes, "
+                f"but y has {n_classes:,}. Use engine='cuda'."
+            )
+        return min(wanted, n_rows, fitting)

@@ -31,9 +31,11 @@ class EstimatorEngine:
         models.task_for(estimator, dataset.target.task)
         if not callable(importance) and not (isinstance(importance, str) and importance in _IMPORTANCES):
             raise ValueError(f"importance must be a function or one of {_IMPORTANCES}, not {importance!r}.")
+        self.estimator, self._importance = clone(estimator), importance
         if importance == "shap":
             read.check_shap(estimator)
-        self.estimator, self._importance = clone(estimator), importance
+            if note := read.fit_gpu_shap(self.estimator, 2 * dataset.table.n_columns):
+                dataset.note(note)
         self._xp = xp = models.side(estimator)
         self._is_classifier = bool(dataset.target.n_classes)
         self._y = move(dataset.target.values, xp)

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from gpuboruta.table import Array, array_module, move, to_host
 
 _BLOCK_CELLS = 2**22  # given to a model in one call
 _SHAP_BACKGROUND_ROWS = 100
+_LONGEST_GPU_PATH = 31  # GPUTreeShap gives a path one warp: a lane for each column, and one for the bias
 
 
 def own_importances(model: Any, X: Array) -> np.ndarray | None:
@@ -77,6 +79,22 @@ def check_shap(model: Any) -> None:
         raise ImportError(
             f"importance='shap' with {type(model).__name__} needs the shap package: pip install shap."
         )
+
+
+def fit_gpu_shap(model: Any, width: int) -> str | None:
+    """Set a depth that the GPU's SHAP values allow, if the model has no limit. Returns a note if it did."""
+    final = models.steps(model)[-1]
+    if width <= _LONGEST_GPU_PATH or not (models.runs_on_device(final) and _has_own_shap(final)):
+        return None
+    depth, unlimited = final.get_params()["max_depth"], 0 if models.library(final) == "xgboost" else None
+    if depth == unlimited:
+        final.set_params(max_depth=_LONGEST_GPU_PATH)
+        return f"trees were limited to depth {_LONGEST_GPU_PATH}, the most that SHAP values on a GPU allow"
+    if isinstance(depth, Integral) and int(depth) > _LONGEST_GPU_PATH:
+        raise ValueError(
+            f"importance='shap' on a GPU needs a max_depth of at most {_LONGEST_GPU_PATH}, not {depth}."
+        )
+    return None
 
 
 def _has_own_shap(model: Any) -> bool:

@@ -44,13 +44,21 @@ def task_for(model: Any, task: str) -> str:
     return own
 
 
+def steps(model: Any) -> list[Any]:
+    if not isinstance(model, Pipeline):
+        return [model]
+    return [inner for _, step in model.steps if step not in (None, "passthrough") for inner in steps(step)]
+
+
+def runs_on_device(step: Any) -> bool:
+    return library(step) == "cuml" or (
+        library(step) == "xgboost" and str(getattr(step, "device", "")).startswith(("cuda", "gpu"))
+    )
+
+
 def side(model: Any) -> ModuleType:
-    """CuPy for a model that works on the device, otherwise NumPy."""
-    if library(model) == "cuml" or (
-        library(model) == "xgboost" and str(getattr(model, "device", "")).startswith(("cuda", "gpu"))
-    ):
-        return import_module("cupy")
-    return np
+    """CuPy where every step takes device arrays. Otherwise NumPy, which those steps take too."""
+    return import_module("cupy") if all(map(runs_on_device, steps(model))) else np
 
 
 def takes_missing(model: Any) -> bool:

@@ -14,9 +14,8 @@ def row_weights(dataset: Dataset, takes_weights: bool, balance: bool, model: str
         raise ValueError(f"{model} takes no sample_weight.")
     if balance and dataset.target.n_classes:
         raise ValueError(f"balance_classes=True needs row weights, which {model} does not take.")
-    note = f"each merged row counts once, because {model} takes no weights"
-    if dataset.weights is not None and note not in dataset.notes:
-        dataset.notes.append(note)
+    if dataset.weights is not None:
+        dataset.note(f"each merged row counts once, because {model} takes no weights")
     return None
 
 

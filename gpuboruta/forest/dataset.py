@@ -50,6 +50,10 @@ class Dataset:
     def has_missing(self) -> np.ndarray:
         return self._highest == MISSING
 
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
     def with_table(self, table: Table) -> "Dataset":
         """The same rows, target and weights over another table of the same shape."""
         bins = bin_table(table, self.xp, self.rows, self.threads, free_memory(self.xp) // 2)

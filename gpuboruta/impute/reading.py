@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from gpuboruta.table import Array, Table, array_module, move, to_host
-from gpuboruta.table.columns import factorize
+from gpuboruta.table import Array, Table, array_module, move
+from gpuboruta.table.columns import factorize_numbers
 from gpuboruta.table.tables import FrameTable
 
 
@@ -39,15 +39,12 @@ class Reader:
         return self._levels[position]
 
     def _factorize(self, position: int) -> tuple[Array, list[Any]]:
-        table, xp = self.table, self.xp
-        if isinstance(table, FrameTable):
-            codes, found = factorize(table.series(position), table.kinds[position])
-            codes, levels = move(codes, xp), (found if table.xp is np else found.to_pandas()).tolist()
-            return xp.where(codes < 0, len(levels), codes).astype(np.int64), levels
-        values = self.numbers(position)
-        gaps = xp.isnan(values)
-        distinct = xp.unique(values[~gaps])
-        return xp.where(gaps, len(distinct), xp.searchsorted(distinct, values)), to_host(distinct).tolist()
+        if isinstance(self.table, FrameTable):
+            codes, levels = self.table.factorize(position)
+        else:
+            codes, levels = factorize_numbers(self.numbers(position))
+        codes = move(codes, self.xp).astype(np.int64)
+        return self.xp.where(codes < 0, len(levels), codes), levels
 
 
 def transposed(matrix: Array) -> Array:

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from gpuboruta.table import Array, Table, array_module, move, to_host
-from gpuboruta.table.arrays import library_of
+from gpuboruta.table.arrays import library_of, proxy_like
 from gpuboruta.table.columns import kind_of_dtype
 from gpuboruta.table.tables import ArrayTable, SparseTable
 
@@ -27,6 +27,10 @@ def require_dense(table: Table) -> Table:
 
 def with_changes(X: Any, table: Table, changes: Changes) -> Any:
     """`table` is X as `as_table` gave it. Cells that are not named are copied, never converted."""
+    return proxy_like(_with_changes(X, table, changes), X)
+
+
+def _with_changes(X: Any, table: Table, changes: Changes) -> Any:
     if isinstance(table, ArrayTable):
         return _changed_array(table.data, changes)
     change: Callable[..., Any] = _changed_series if table.xp is np else _changed_device_series

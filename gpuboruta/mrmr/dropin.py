@@ -16,7 +16,7 @@ from gpuboruta.mrmr.encodings import encode_on_all_rows
 from gpuboruta.mrmr.picking import FLOOR, Favourites, Picker, Redundancy
 from gpuboruta.mrmr.redundancy import Correlations
 from gpuboruta.mrmr.relevance import read_relevance
-from gpuboruta.table import as_table, to_host
+from gpuboruta.table import as_table, on_host, to_host
 
 Selection = list[Hashable] | tuple[list[Hashable], pd.Series, pd.DataFrame]
 
@@ -116,8 +116,8 @@ def _forest_importances(source: Source) -> np.ndarray:
 def _by_function(function: Callable[..., Any], X: Any, names: list[Hashable]) -> Redundancy:
     def measure(columns: np.ndarray, picks: np.ndarray, favourites: Favourites) -> np.ndarray:
         features = [names[column] for column in columns]
-        returned = pd.Series(function(target_column=names[picks[0]], features=features, X=X), index=features)
-        return returned.astype(float).fillna(FLOOR).abs().to_numpy()[:, None]
+        returned = on_host(function(target_column=names[picks[0]], features=features, X=X))
+        return pd.Series(returned, index=features).astype(float).fillna(FLOOR).abs().to_numpy()[:, None]
 
     return measure
 

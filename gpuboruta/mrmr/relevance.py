@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gpuboruta.filters.source import Source
-from gpuboruta.table import Table, to_host
+from gpuboruta.table import Table, on_host
 
 
 def forest_relevance(source: Source, seed: int) -> np.ndarray:
@@ -33,14 +33,13 @@ def forest_relevance(source: Source, seed: int) -> np.ndarray:
 
 def read_relevance(returned: Any, table: Table) -> np.ndarray:
     """What a relevance function gave: scores by position, a Series by name, or (scores, p-values)."""
-    if isinstance(returned, tuple):
-        returned = returned[0]
+    returned = on_host(returned[0] if isinstance(returned, tuple) else returned)
     if isinstance(returned, pd.Series) and table.labels is not None:
         if returned.index.isin(table.names).all():
             returned = returned.reindex(table.names)
         elif not isinstance(returned.index, pd.RangeIndex):
             raise ValueError("The relevance function returned a Series whose index is not X's column names.")
-    relevance = np.array(to_host(returned), dtype=np.float64)
+    relevance = np.array(returned, dtype=np.float64)
     if relevance.shape != (table.n_columns,):
         raise ValueError(
             f"The relevance function must return {table.n_columns} scores, one for each column, "

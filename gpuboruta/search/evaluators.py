@@ -9,10 +9,10 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
 
-from gpuboruta.engines.models import side
+from gpuboruta.engines.models import runs_on_device, steps
 from gpuboruta.search.folds import Folds
 from gpuboruta.search.space import Evaluator, Subset
-from gpuboruta.table import Table, array_module, as_table, take_columns
+from gpuboruta.table import Table, on_host, take_columns, to_host
 
 
 def by_function(function: Callable[[list[Hashable]], float], table: Table) -> Evaluator:
@@ -26,15 +26,15 @@ def by_function(function: Callable[[list[Hashable]], float], table: Table) -> Ev
 def by_estimator(
     estimator: Any, scoring: Any, X: Any, y: Any, table: Table, folds: Folds, n_jobs: int | None
 ) -> Evaluator:
-    """A pipeline gets the columns as they are; a bare model gets codes for text, and seconds for dates."""
-    if side(estimator) is np:
-        X, y = _on_host(X), _on_host(y)
-        table = table if table.xp is np else as_table(X)
+    """A pipeline gets the columns as they are; a bare model gets codes for text, and seconds for dates.
+
+    All get them on the host, since scikit-learn's scorers take no device arrays.
+    """
+    X, y = on_host(X), on_host(y)
     if not isinstance(estimator, Pipeline) and {"category", "date"} & set(table.kinds):
-        X = table.numbers().T
-        X = pd.DataFrame(X, columns=table.labels) if table.xp is np else X
-    # Device memory cannot be handed to another process.
-    n_jobs = n_jobs if table.xp is np else None
+        X = pd.DataFrame(to_host(table.numbers()).T, columns=table.labels)
+    if any(map(runs_on_device, steps(estimator))):
+        n_jobs = None  # each process would take its own share of the card
 
     def evaluate(subsets: Sequence[Subset]) -> list[float]:
         scores = Parallel(n_jobs)(
@@ -44,12 +44,6 @@ def by_estimator(
         return [_checked(score, names) for score, names in zip(scores, named, strict=True)]
 
     return evaluate
-
-
-def _on_host(data: Any) -> Any:
-    if array_module(data) is np:
-        return data
-    return data.to_pandas() if hasattr(data, "to_pandas") else data.get()
 
 
 def _cross_validate(estimator: Any, scoring: Any, X: Any, y: Any, subset: Subset, folds: Folds) -> float:

@@ -11,8 +11,11 @@ Array: TypeAlias = Any  # a NumPy or a CuPy array
 
 
 def library_of(data: object) -> str:
-    """The top-level package that defines the object's type, found without importing anything."""
-    return type(data).__module__.partition(".")[0]
+    """The top-level package that defines the object's type, found without importing anything.
+
+    A `cudf.pandas` proxy belongs to the library that it imitates.
+    """
+    return type(data).__module__.removeprefix("cudf.pandas._wrappers.").partition(".")[0]
 
 
 def array_module(data: object) -> ModuleType:
@@ -20,8 +23,15 @@ def array_module(data: object) -> ModuleType:
     return import_module("cupy") if library_of(data) in ("cupy", "cupyx", "cudf") else np
 
 
+def on_host(data: Any) -> Any:
+    """The pandas, NumPy or SciPy twin of a device container; anything else as it is."""
+    if array_module(data) is np:
+        return data
+    return data.to_pandas() if library_of(data) == "cudf" else data.get()
+
+
 def to_host(array: Array) -> np.ndarray:
-    return np.asarray(array) if array_module(array) is np else array.get()
+    return np.asarray(on_host(array))
 
 
 def move(array: Array, xp: ModuleType) -> Array:
@@ -42,9 +52,23 @@ def count_codes(codes: Array, minlength: int = 0) -> Array:
     return xp.bincount(codes, xp.ones(len(codes)), minlength).astype(np.int64)
 
 
-def unwrap_proxy(data: Any) -> Any:
-    """The device object behind a `cudf.pandas` proxy; anything else as it is."""
+def is_proxy(data: object) -> bool:
     accelerator = sys.modules.get("cudf.pandas")
-    if accelerator is not None and accelerator.is_proxy_object(data):
+    return accelerator is not None and accelerator.is_proxy_object(data)
+
+
+def unwrap_proxy(data: Any) -> Any:
+    """What is behind a `cudf.pandas` proxy: a frame's cuDF object, or the host copy that every array has."""
+    if not is_proxy(data):
+        return data
+    if isinstance(data, np.ndarray):
+        return data.as_cpu_object()
+    try:
         return data.as_gpu_object()
-    return data
+    except Exception:  # cuDF refuses data in many ways, and the accelerator falls back on any of them
+        return data
+
+
+def proxy_like(result: Any, X: Any) -> Any:
+    """`result` as a `cudf.pandas` proxy, if X is one."""
+    return sys.modules["cudf.pandas"].as_proxy_object(result) if is_proxy(X) else result

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from gpuboruta.table.arrays import Array, array_module
+from gpuboruta.table.arrays import Array, array_module, to_host
 
 Kind: TypeAlias = Literal["number", "integer", "boolean", "category", "date"]
 
@@ -105,6 +105,13 @@ def factorize(series: Any, kind: Kind) -> tuple[Array, Any]:
             order = xp.argsort(levels.astype("float64").values, kind="stable")
             return xp.where(codes < 0, -1, xp.argsort(order)[codes]), levels.take(order)
     return codes, levels
+
+
+def factorize_numbers(values: Array) -> tuple[Array, list[Any]]:
+    """Codes (-1 for NaN), and the sorted distinct values."""
+    xp, present = array_module(values), values == values
+    distinct = xp.unique(values[present])
+    return xp.where(present, xp.searchsorted(distinct, values), -1), to_host(distinct).tolist()
 
 
 def _codes_as_floats(codes: Array) -> Array:

@@ -13,7 +13,7 @@ import pandas as pd
 import scipy.sparse
 
 from gpuboruta.table import columns as encode
-from gpuboruta.table.arrays import Array, array_module, library_of, to_host, unwrap_proxy
+from gpuboruta.table.arrays import Array, array_module, is_proxy, library_of, on_host, to_host, unwrap_proxy
 from gpuboruta.table.columns import EXACT_INTEGERS, Kind
 
 Columns: TypeAlias = slice | Sequence[int] | np.ndarray
@@ -48,10 +48,13 @@ class Table(ABC):
         keys = self.sort_keys(columns)
         return keys if keys.dtype in (np.float32, np.float64) else keys.astype(np.float64)
 
+    def factorize(self, column: int) -> tuple[Array, list[Any]]:
+        """Each row's place among the column's levels, or -1 where it is missing; and those levels."""
+        return encode.factorize_numbers(self.sort_keys([column])[0])
+
     def levels(self, column: int) -> list[Any]:
         """What a category's codes 0, 1, ... stand for; for another kind, its sorted distinct values."""
-        values = self.sort_keys([column])[0]
-        return to_host(self.xp.unique(values[values == values])).tolist()
+        return self.factorize(column)[1]
 
     def blocks(self, cells: int) -> Iterator[slice]:
         """Runs of columns that hold about this many cells each."""
@@ -103,9 +106,11 @@ class FrameTable(Table):
     def sort_keys(self, columns: Columns = slice(None)) -> Array:
         return self._encoded(columns, exact=True)
 
-    def levels(self, column: int) -> list[Any]:
-        levels = encode.factorize(self.series(column), self.kinds[column])[1]
-        return (levels if self.xp is np else levels.to_pandas()).tolist()
+    def factorize(self, column: int) -> tuple[Array, list[Any]]:
+        if self._dtypes[column].kind == "f":  # cuDF, and Arrow inside pandas, would keep NaN as a level
+            return super().factorize(column)
+        codes, levels = encode.factorize(self.series(column), self.kinds[column])
+        return unwrap_proxy(codes), on_host(levels).tolist()
 
     @cached_property
     def _is_plain(self) -> np.ndarray:
@@ -135,7 +140,7 @@ class FrameTable(Table):
     def _small_and_plain(self) -> np.ndarray | None:
         """All at once: pandas converts a frame several times faster than it takes columns out of it."""
         if self.xp is np and self.n_rows * self.n_columns <= _SMALL_FRAME_CELLS and self._is_plain.all():
-            return self.data.to_numpy(dtype=np.float64).T
+            return to_host(self.data.to_numpy(dtype=np.float64)).T
         return None
 
     def _plain_numbers(self, columns: Columns) -> Array:
@@ -143,7 +148,7 @@ class FrameTable(Table):
             return self._small_and_plain[columns]
         part = self.data.iloc[:, columns]
         if self.xp is np:
-            return part.to_numpy(dtype=np.float64).T
+            return to_host(part.to_numpy(dtype=np.float64)).T
         # Cast first: cuDF 26.02's to_cupy(dtype=...) reinterprets the bytes of a frame of one type.
         return part.astype("float64").to_cupy().T
 
@@ -209,7 +214,7 @@ def _from_arrow(X: Any) -> Table:
 
 
 def _as_array(X: Any) -> Array:
-    if library_of(X) == "cudf" or hasattr(X, "__cuda_array_interface__"):
+    if library_of(X) == "cudf" or (not is_proxy(X) and hasattr(X, "__cuda_array_interface__")):
         return import_module("cupy").asarray(X)
     if isinstance(X, np.ma.MaskedArray):
         return np.where(X.mask, np.array(np.nan, X.dtype if X.dtype.kind == "f" else object), X.data)

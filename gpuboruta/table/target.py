@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from gpuboruta.table.arrays import Array, array_module, library_of, to_host, unwrap_proxy
+from gpuboruta.table.arrays import Array, array_module, library_of, on_host, to_host, unwrap_proxy
 from gpuboruta.table.columns import EXACT_INTEGERS
 from gpuboruta.table.tables import Table, as_table
 
@@ -33,13 +33,15 @@ class Target:
 def read_vector(vector: Any, name: str, table: Table) -> Table:
     """The vector as a table of one column, checked to line up with the table's rows."""
     vector = unwrap_proxy(vector)
-    if hasattr(vector, "to_frame") and not isinstance(vector, pd.Index):
+    if hasattr(vector, "nlevels") and not hasattr(vector, "index"):  # an Index, of pandas or of cuDF
+        return _lined_up(as_table(vector.to_frame(index=False)), name, table, check_index=False)
+    if hasattr(vector, "to_frame"):
         vector = vector.to_frame("value")
     elif library_of(vector) == "pyarrow" and not hasattr(vector, "schema"):
         import pyarrow as pa
 
         vector = pa.table({"value": vector})
-    elif isinstance(vector, list | tuple | range | pd.Index | pd.api.extensions.ExtensionArray):
+    elif isinstance(vector, list | tuple | range | pd.api.extensions.ExtensionArray):
         frame = pd.DataFrame(vector if len(vector) else {0: []})
         return _lined_up(as_table(frame), name, table, check_index=False)
     elif not hasattr(vector, "columns"):
@@ -56,9 +58,7 @@ def _lined_up(vector: Table, name: str, table: Table, check_index: bool) -> Tabl
     if check_index and vector.index is not None and table.index is not None:
         own, other = vector.index, table.index
         if vector.xp is not table.xp:
-            own, other = (
-                index.to_pandas() if library_of(index) == "cudf" else index for index in (own, other)
-            )
+            own, other = on_host(own), on_host(other)
         if not own.equals(other):
             raise ValueError(
                 f"X and {name} have different indexes, so their rows may not match. "
