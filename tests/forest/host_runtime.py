@@ -1,52 +1,58 @@
-"""Runs the CUDA launchers and the kernels' own source on the host, through cuda_on_host.h."""
+"""Runs the CUDA launchers on the host, over NumPy arrays, with every launch checked."""
 
-import ctypes
-import re
-import subprocess
-from functools import cache
-from pathlib import Path
+import weakref
 
 import numpy as np
 
 from gpuboruta.forest.cuda.runtime import Runtime, source_of
+from tests.forest.host_kernels import Allocation, launch
 
-# Fortified longjmp refuses to switch stacks.
-FLAGS = [
-    "-std=c++17",
-    "-O1",
-    "-shared",
-    "-fPIC",
-    "-ffp-contract=off",
-    "-fno-strict-aliasing",
-    "-U_FORTIFY_SOURCE",
-]
-FAILURES = {1: "the struct differs in size from the launcher's", 2: "threads wait at a barrier forever"}
+POISON = 0xAB
 
 
-@cache
-def compiled(folder, files, defines):
-    source = source_of(files, defines)
-    kernels = re.findall(r"__global__ void (?:__launch_bounds__\(.*?\) )?(\w+)\(const", source)
-    library = folder / f"{abs(hash((files, defines)))}.so"
-    header = Path(__file__).with_name("cuda_on_host.h")
-    subprocess.run(
-        ["g++", *FLAGS, "-include", header, "-x", "c++", "-", "-o", library],
-        input=source + "".join(f"\nEXPORT({kernel})" for kernel in kernels),
-        text=True,
-        check=True,
-    )
-    return ctypes.CDLL(library)
+class HostMemory:
+    """NumPy as `xp`, but it knows which arrays a kernel may touch, and which of their bytes have a value."""
+
+    def __init__(self):
+        self._arrays, self._written = weakref.WeakValueDictionary(), {}
+
+    def __getattr__(self, name):
+        return getattr(np, name)
+
+    def empty(self, shape, dtype=float):
+        array = np.empty(shape, dtype)
+        _bytes_by_element(array).fill(POISON)
+        self._written[id(array)] = np.zeros((array.size, array.itemsize), bool)
+        weakref.finalize(array, self._written.pop, id(array))
+        return array
+
+    def expose(self, array):
+        while isinstance(array.base, np.ndarray):
+            array = array.base
+        self._arrays[id(array)] = array
+
+    def allocations(self):
+        found = [Allocation(array, self._written.get(key)) for key, array in self._arrays.items()]
+        for array, written in found:
+            if written is not None:  # the host's own writes show as elements that are no longer poison
+                written |= (_bytes_by_element(array) != POISON).any(axis=1, keepdims=True)
+        return found
+
+
+def _bytes_by_element(array):
+    return array.reshape(-1, 1).view(np.uint8)
 
 
 class HostRuntime(Runtime):
-    def __init__(self, folder, free=2**30):
-        self.xp, self.folder, self.free = np, folder, free
-        self.multiprocessors, self.threads_per_multiprocessor = 2, 128
+    def __init__(self, architecture=75, multiprocessors=2, threads_per_multiprocessor=128):
+        self.xp, self.architecture = HostMemory(), architecture
+        self.multiprocessors, self.threads_per_multiprocessor = multiprocessors, threads_per_multiprocessor
 
     def free_memory(self):
-        return self.free
+        return 2**30
 
     def address(self, array):
+        self.xp.expose(array)
         return array.ctypes.data
 
     def to_host(self, array):
@@ -55,10 +61,12 @@ class HostRuntime(Runtime):
     def upload(self, values, array):
         array[:] = values
 
+    def source(self, files, defines):
+        return (
+            f"#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ {self.architecture}0\n{source_of(files, defines)}"
+        )
+
     def launch(self, files, defines, kernel, grid, threads, fields, shared=0):
-        assert min(grid) > 0
-        assert threads in range(32, 1025, 32)
-        assert shared <= 47 * 1024
-        function = getattr(compiled(self.folder, files, defines), f"launch_{kernel}")
-        status = function(*(*grid, 1)[:2], threads, ctypes.c_void_p(fields.ctypes.data), fields.nbytes)
-        assert status == 0, f"{kernel}: {FAILURES[status]}"
+        launch(
+            self.source(files, defines), kernel, grid, threads, fields, shared, True, self.xp.allocations()
+        )

@@ -19,15 +19,15 @@ NARROW = LaunchShape(small_warps=2, most_threads=128, node_threads=64, score_thr
 
 
 @pytest.fixture(scope="session", params=["host", pytest.param("gpu", marks=pytest.mark.gpu)])
-def kernels(request, tmp_path_factory):
+def kernels(request):
     """Builds a CudaForest from host data."""
     if request.param == "host" and not shutil.which("g++"):
         pytest.skip("needs g++")
     on_host = request.param == "host"
-    runtime = HostRuntime(tmp_path_factory.mktemp("kernels")) if on_host else Runtime()
+    runtime = HostRuntime() if on_host else Runtime()
 
     def build(data, forest_settings, shape=NARROW if on_host else None):
-        return CudaForest(data.to(runtime.xp), forest_settings, runtime, shape)
+        return CudaForest(data if on_host else data.to(runtime.xp), forest_settings, runtime, shape)
 
     return build
 

@@ -6,10 +6,6 @@
 // Compiled after a criterion: variance.cuh or gini.cuh.
 #include "node.cuh"
 
-#ifndef DYNAMIC_SHARED
-#define DYNAMIC_SHARED(type, name) extern __shared__ type name[]
-#endif
-
 DEVICE void enqueue(const Job& job, const Task& task, u32 level) {
   if (task.count <= SMALL_ROWS) job.small[atomicAdd(job.counters + SMALL_COUNT, 1u)] = task;
   else job.large[(u64)(level & 1) * job.large_capacity + atomicAdd(job.counters + LARGE_COUNT + level, 1u)] = task;
@@ -157,7 +153,7 @@ DEVICE Split split_or_close(const Tree& tree, const Task& task, const Row* rows,
 
 // Grid: any. Blocks take the nodes of one level in turn. Shared memory: job.histogram_words words.
 extern "C" __global__ void __launch_bounds__(LARGE_THREADS, LARGE_BLOCKS) split_large(const Job job) {
-  DYNAMIC_SHARED(u32, histograms);
+  extern __shared__ u32 histograms[];
   __shared__ Candidate listed[64];
   const u32 n_tasks = job.counters[LARGE_COUNT + job.level];
   if (blockIdx.x >= n_tasks) return;
@@ -180,6 +176,7 @@ extern "C" __global__ void __launch_bounds__(LARGE_THREADS, LARGE_BLOCKS) split_
 extern "C" __global__ void __launch_bounds__(32 * SMALL_WARPS, SMALL_BLOCKS) finish_small(const Job job) {
   __shared__ SmallSpace spaces[SMALL_WARPS];
   SmallSpace& space = spaces[Block::warp()];
+  for (u32 k = 0; k < sizeof space.tile.values[0]; k += 4) *(u32*)(space.tile.values[lane()] + k) = 0;  // words are read whole
   const u32 n_tasks = job.counters[SMALL_COUNT], n_warps = gridDim.x * SMALL_WARPS;
   for (u32 next = Block::warp() * gridDim.x + blockIdx.x; next < n_tasks; next = n_warps + take_next<Warp>(job.counters + SMALL_TAKEN)) {
     Task task = job.small[next];

@@ -23,7 +23,7 @@ struct alignas(8) Node {
 struct Share { u32 label; float share, absent_loss; };  // one class of a mixed leaf
 
 // A node that waits to be split. Its rows are in half `depth & 1` of its tree's row space.
-struct alignas(16) Task { u64 key; u32 tree, begin, count, node, depth; };
+struct alignas(16) Task { u64 key; u32 tree, begin, count, node, depth, padding = 0; };
 
 // The larger cut wins: ties go to the earlier draw, never to a column's position. 0 is no cut.
 // code = draw << 9 | turn << 8 | bin
