@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = parse(sys.argv[1:] if argv is None else argv)
-        _load(options.command).run(options)
+        status = _load(options.command).run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
         say("gpuboruta: interrupted.")
@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         say(f"gpuboruta: {describe_error(error)}")
         return 2 if isinstance(error, UsageError) else 1
-    return 0
+    return status or 0
 
 
 def _load(command: str) -> ModuleType:

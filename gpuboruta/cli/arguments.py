@@ -58,6 +58,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     demo.add_argument("--engine", choices=("auto", "cuda", "cpu"), default="auto")
     command("info", "show the hardware and the libraries that were found")
+    check = command("check", "try every installed engine and method on tables with a known answer")
+    check.add_argument("--json", action="store_true", help="print the result as JSON")
     _add_select(command("select", "find the columns of a file that explain a target"))
     _add_impute(command("impute", "write copies of a file with its gaps filled"))
     serve = command("serve", "start a local page that does what select does")

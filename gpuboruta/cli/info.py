@@ -8,27 +8,34 @@ from importlib import import_module, metadata
 import psutil
 
 from gpuboruta import __version__
-from gpuboruta.device import probe_gpu, thread_count
+from gpuboruta.device import GpuProbe, probe_gpu, thread_count
 
 REQUIRED = ("numpy", "numba", "pandas", "pyarrow", "scikit-learn", "scipy", "matplotlib")
 OPTIONAL = ("cupy", "cudf", "cuml", "dask", "dask-cuda", "polars", "shap", "flask", "waitress")
 
 
 def run(options: argparse.Namespace) -> None:
-    gpu = probe_gpu()
+    print(format_rows(describe_machine()))
+
+
+def format_rows(rows: dict[str, str]) -> str:
+    return "\n".join(f"{label:<14}{value}" for label, value in rows.items())
+
+
+def describe_machine(gpu_fault: str | None = None) -> dict[str, str]:
+    """With `gpu_fault`, the GPU is left alone."""
+    gpu = GpuProbe(False, True, gpu_fault) if gpu_fault else probe_gpu()
     installed = _installed()
-    rows = [
-        ("gpuboruta", __version__),
-        ("Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}"),
-        ("CPU", f"{thread_count(-1)} thread(s), {psutil.virtual_memory().total / 1e9:.0f} GB of memory"),
-        *(_gpus() if gpu.works else [("GPU", gpu.note)]),
-        ("Engine", "cuda" if gpu.works else "cpu"),
-        ("Libraries", ", ".join(installed.get(name, f"{name} (missing)") for name in REQUIRED)),
-        ("Optional", ", ".join(installed[name] for name in OPTIONAL if name in installed) or "none"),
-        ("Not installed", ", ".join(name for name in OPTIONAL if name not in installed) or "none"),
-    ]
-    for label, value in rows:
-        print(f"{label:<14}{value}")
+    return {
+        "gpuboruta": __version__,
+        "Python": f"{platform.python_version()} on {platform.system()} {platform.machine()}",
+        "CPU": f"{thread_count(-1)} thread(s), {psutil.virtual_memory().total / 1e9:.0f} GB of memory",
+        **dict(_gpus() if gpu.works else [("GPU", gpu.note)]),
+        "Engine": "cuda" if gpu.works else "cpu",
+        "Libraries": ", ".join(installed.get(name, f"{name} (missing)") for name in REQUIRED),
+        "Optional": ", ".join(installed[name] for name in OPTIONAL if name in installed) or "none",
+        "Not installed": ", ".join(name for name in OPTIONAL if name not in installed) or "none",
+    }
 
 
 def _installed() -> dict[str, str]:

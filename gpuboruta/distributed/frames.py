@@ -95,8 +95,12 @@ def _hashes(partition: pd.DataFrame) -> np.ndarray:
     some = partition.iloc[:, :: -(-partition.shape[1] // _HASHED_COLUMNS)]
     table, hashes = as_table(some), np.zeros(len(some), np.uint64)
     for at, kind in enumerate(table.kinds):
-        cells = some.iloc[:, at] if kind in ("category", "date") else pd.Series(to_host(table.numbers([at])[0]))
-        hashes = 31 * hashes + to_host(pd.util.hash_pandas_object(cells, index=False)) * to_host(cells.notna())
+        cells = (
+            some.iloc[:, at] if kind in ("category", "date") else pd.Series(to_host(table.numbers([at])[0]))
+        )
+        hashes = 31 * hashes + to_host(pd.util.hash_pandas_object(cells, index=False)) * to_host(
+            cells.notna()
+        )
     return hashes.astype(np.uint32)
 
 

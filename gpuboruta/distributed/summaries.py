@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gpuboruta.forest.binning import MAX_BINS, MISSING, bin_columns
-from gpuboruta.table import as_table
+from gpuboruta.table import as_table, to_host
 
 _TAIL = 65  # values kept at each end, where binning puts edges up to rank 64
 _MOST_ROWS = 2**19  # of a column rebuilt from its summary
@@ -54,7 +54,7 @@ def merge(summaries: Sequence[Summary], n_rows: int) -> Lookup:
     counts = np.bincount(merged, np.concatenate([summary.counts for summary in summaries]))
     ranks = np.arange(len(values))
     if values.dtype == object:  # text may sort as numbers, which only all of its levels can tell
-        keys = as_table(pd.DataFrame({0: pd.Series(values, dtype=object)})).sort_keys()[0]
+        keys = to_host(as_table(pd.DataFrame({0: pd.Series(values, dtype=object)})).sort_keys()[0])
         ranks = np.unique(keys, return_inverse=True)[1]
     scale = min(1, (_MOST_ROWS if len(values) > MAX_BINS else 0) / n_rows)
     repeats = np.maximum(1, np.rint(counts * scale)).astype(np.int64)

@@ -27,10 +27,8 @@ class Rapids:
             )
         cupy = import_module("cupy")
         self._device = cupy.cuda.Device()
-        if int(self._device.compute_capability) < _OLDEST_CAPABILITY:
-            raise RuntimeError(
-                "RAPIDS does not run on cards older than Volta, such as the P100. Use engine='cuda'."
-            )
+        if obstacle := card_obstacle(self._device):
+            raise RuntimeError(f"{obstacle}. Use engine='cuda'.")
         allocator = cupy.cuda.get_allocator()
         try:
             cuml = import_module("cuml")
@@ -62,6 +60,12 @@ class Rapids:
     def enter_thread(self) -> None:
         """A new thread starts on device 0."""
         self._device.use()
+
+
+def card_obstacle(device: Any) -> str | None:
+    if int(device.compute_capability) < _OLDEST_CAPABILITY:
+        return "RAPIDS does not run on cards older than Volta, such as the P100"
+    return None
 
 
 def check_release(version: str) -> None:

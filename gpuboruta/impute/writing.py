@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from gpuboruta.table import Array, Table, array_module, move, to_host
-from gpuboruta.table.arrays import library_of, proxy_like
+from gpuboruta.table.arrays import as_proxy, is_proxy, library_of
 from gpuboruta.table.columns import kind_of_dtype
 from gpuboruta.table.tables import ArrayTable, SparseTable
 
@@ -27,7 +27,8 @@ def require_dense(table: Table) -> Table:
 
 def with_changes(X: Any, table: Table, changes: Changes) -> Any:
     """`table` is X as `as_table` gave it. Cells that are not named are copied, never converted."""
-    return proxy_like(_with_changes(X, table, changes), X)
+    changed = _with_changes(X, table, changes)
+    return as_proxy(changed) if is_proxy(X) else changed
 
 
 def _with_changes(X: Any, table: Table, changes: Changes) -> Any:

@@ -12,7 +12,8 @@ from sklearn.utils.parallel import Parallel, delayed
 from gpuboruta.engines.models import runs_on_device, steps
 from gpuboruta.search.folds import Folds
 from gpuboruta.search.space import Evaluator, Subset
-from gpuboruta.table import Table, on_host, take_columns, to_host
+from gpuboruta.table import Table, take_columns, to_host
+from gpuboruta.table.arrays import for_scikit_learn
 
 
 def by_function(function: Callable[[list[Hashable]], float], table: Table) -> Evaluator:
@@ -30,7 +31,7 @@ def by_estimator(
 
     All get them on the host, since scikit-learn's scorers take no device arrays.
     """
-    X, y = on_host(X), on_host(y)
+    X, y = for_scikit_learn(X), for_scikit_learn(y)
     if not isinstance(estimator, Pipeline) and {"category", "date"} & set(table.kinds):
         X = pd.DataFrame(to_host(table.numbers()).T, columns=table.labels)
     if any(map(runs_on_device, steps(estimator))):

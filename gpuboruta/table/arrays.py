@@ -27,7 +27,12 @@ def on_host(data: Any) -> Any:
     """The pandas, NumPy or SciPy twin of a device container; anything else as it is."""
     if array_module(data) is np:
         return data
-    return data.to_pandas() if library_of(data) == "cudf" else data.get()
+    return as_proxy(data.to_pandas()) if library_of(data) == "cudf" else data.get()
+
+
+def for_scikit_learn(data: Any) -> Any:
+    """The same data in a container that scikit-learn 1.6 can take rows of and score."""
+    return as_proxy(data.to_pandas()) if library_of(data) == "pyarrow" else on_host(data)
 
 
 def to_host(array: Array) -> np.ndarray:
@@ -61,7 +66,7 @@ def unwrap_proxy(data: Any) -> Any:
     """What is behind a `cudf.pandas` proxy: a frame's cuDF object, or the host copy that every array has."""
     if not is_proxy(data):
         return data
-    if isinstance(data, np.ndarray):
+    if library_of(data) == "numpy":
         return data.as_cpu_object()
     try:
         return data.as_gpu_object()
@@ -69,6 +74,7 @@ def unwrap_proxy(data: Any) -> Any:
         return data
 
 
-def proxy_like(result: Any, X: Any) -> Any:
-    """`result` as a `cudf.pandas` proxy, if X is one."""
-    return sys.modules["cudf.pandas"].as_proxy_object(result) if is_proxy(X) else result
+def as_proxy(data: Any) -> Any:
+    """While `cudf.pandas` is on, only its proxies count as pandas objects."""
+    accelerator = sys.modules.get("cudf.pandas")
+    return data if accelerator is None else accelerator.as_proxy_object(data)

@@ -118,6 +118,7 @@ def test_both_engines_agree_and_a_gpu_pickle_needs_no_gpu(table, rows, tmp_path)
 
 
 @pytest.mark.gpu
+@pytest.mark.card
 def test_device_input_stays_there_and_nothing_leaks(table):
     import cupy
 
@@ -132,6 +133,7 @@ def test_device_input_stays_there_and_nothing_leaks(table):
 
 
 @pytest.mark.gpu
+@pytest.mark.card
 def test_a_small_memory_cap_changes_nothing():
     import cupy
 

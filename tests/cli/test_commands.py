@@ -148,3 +148,13 @@ def test_published_files(gpuboruta, data_dir, file, target, first, columns):
     assert first in result["confirmed"]
     assert len(result["summary"]) == columns
     assert Path("kept.csv").read_bytes().count(b"\n") == len((data_dir / file).read_bytes().splitlines())
+
+
+@pytest.mark.gpu
+@pytest.mark.kernels
+def test_ozone_on_the_gpu_gives_the_cpus_verdicts_and_importances(gpuboruta, data_dir):
+    command = ("select", data_dir / "ozone.csv", "--target", "V4", "--seed", 0, "--trees", 100, "--json")
+    on_gpu, on_cpu = (json.loads(gpuboruta(*command, "--engine", name).out) for name in ("cuda", "cpu"))
+    assert (on_gpu.pop("engine"), on_cpu.pop("engine")) == ("cuda", "cpu")
+    assert on_gpu == on_cpu
+    assert {"V8", "V9"} <= set(on_gpu["confirmed"])

@@ -233,3 +233,16 @@ def test_a_worker_killed_mid_run_changes_nothing(client, cluster, source):
         assert_same(boruta(verbose=listen).fit(*data, client=client), expected)
     assert killer.finished.is_set()
     assert eventually(lambda: not victim.is_running())
+
+
+def test_rows_are_recognised_whatever_types_the_cut_gives_them():
+    """cuDF's integers and booleans come to the host as other types where a partition has a gap."""
+    from gpuboruta.distributed.frames import _hashes
+
+    parts = [
+        pd.DataFrame({"count": [3, 4], "flag": [True, False], "text": pd.Series([None, None], dtype=object)}),
+        pd.DataFrame({"count": [5, np.nan], "flag": [None, True], "text": ["a", None]}),
+    ]
+    whole = _hashes(pd.concat(parts))
+    np.testing.assert_array_equal(np.concatenate([_hashes(part) for part in parts]), whole)
+    assert len(set(whole)) == 4

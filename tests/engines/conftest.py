@@ -27,6 +27,8 @@ class StandInForest:
         assert np.isfinite(X).all()
         assert self.n_bins <= min(len(X), 1024)
         assert sample_weight is None or self.samples_edges
+        if not self.samples_edges and y.dtype.kind == "i":  # Builder::computeSplitSmemSize, before 26.08
+            assert 4 * self.n_bins * (len(np.unique(y)) + 1) + 20 <= 48 * 1024
         settings, binned = dict(self.settings), self._binned(X)
         n_trees, n_draws = settings.pop("n_estimators"), round(settings.pop("max_samples") * len(X))
         chances = None if sample_weight is None else sample_weight / sample_weight.sum()

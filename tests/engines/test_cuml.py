@@ -44,6 +44,20 @@ def test_many_classes_fit(cuml_boruta):
     assert cuml_boruta(max_iter=9, n_estimators=4).fit(X, y).confirmed_ == ["x0"]
 
 
+@pytest.mark.parametrize("n_classes", [11, 12, 47])
+def test_fine_bins_of_several_classes_fit_shared_memory(cuml_boruta, n_classes):
+    y = np.arange(1100) % n_classes
+    X = np.column_stack([y, np.repeat([-1, 0, 1], [1, 1098, 1])])
+    assert cuml_boruta(max_iter=9, n_estimators=2, max_features=None).fit(X, y).confirmed_ == ["x0"]
+
+
+def test_no_number_of_classes_outgrows_shared_memory():
+    codes = Codes.from_bins(np.repeat(np.arange(3, dtype=np.uint8), [1, 20_000, 1])[None])
+    assert all(4 * codes.bin_count(n, guided=False) * (n + 1) + 20 <= 47 * 1024 for n in range(2, 5888))
+    with pytest.raises(ValueError, match="at most 5,887 classes"):
+        codes.bin_count(5888, guided=False)
+
+
 def test_the_smallest_table_fits_with_no_depth_limit(cuml_boruta):
     X = np.random.default_rng(0).normal(size=(10, 2))
     fitted = cuml_boruta(max_iter=2, max_depth=None, max_samples=1).fit(X, X[:, 0] > 0)

@@ -1,7 +1,5 @@
-"""cuDF, cudf.pandas and CuPy input. Each test needs the real library."""
+"""cuDF and CuPy input."""
 
-import subprocess
-import sys
 from contextlib import contextmanager
 from decimal import Decimal
 
@@ -9,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import Ridge
 
-from gpuboruta import Boruta, BorutaPy
+from gpuboruta import MRMR, Boruta, BorutaPy, MultipleImputer, mrmr_regression
 from gpuboruta.table import as_table
 
 pytestmark = pytest.mark.gpu
@@ -112,6 +111,7 @@ def _mixed():
     return X, y
 
 
+@pytest.mark.kernels
 def test_cudf_stays_on_the_device_and_matches_pandas(cudf, selector, monkeypatch):
     X, y = _mixed()
     frame, labels = cudf.from_pandas(X), cudf.from_pandas(y)
@@ -176,25 +176,36 @@ def test_cuml_models_as_estimators(cudf, table, model, importance):
     assert fitted.fit(cudf.DataFrame(X), cudf.Series(y)).confirmed_ == [0, 1]
 
 
-def test_cudf_pandas_proxies_stay_on_the_device(cudf):
-    script = """
-import os
-os.environ["CUDF_PANDAS_RMM_MODE"] = "cuda"
-import cudf.pandas
-cudf.pandas.install()
-import importlib.util, numpy as np, pandas as pd
-from gpuboruta import Boruta
-from gpuboruta.table import as_table
-rng = np.random.default_rng(0)
-X = pd.DataFrame({"dose": rng.normal(size=500), "a": rng.normal(size=500), "site": ["n", "s"] * 250})
-y = X["dose"] + 2 * (X["site"] == "s") > 1
-assert as_table(X).xp.__name__ == "cupy"
-for engine in ["cuda"] + ["cuml"] * bool(importlib.util.find_spec("cuml")):
-    selector = Boruta(30, 12, engine=engine, max_depth=6, random_state=0)
-    kept = selector.fit_transform(X, y)
-    assert cudf.pandas.is_proxy_object(kept) and list(kept.columns) == ["dose", "site"]
-    assert type(X._fsproxy_wrapped) is type(kept._fsproxy_wrapped) is cudf.DataFrame
-    assert selector.summary().loc["dose", "decision"] == "confirmed"
-"""
-    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
+def test_an_index_serves_as_target_weights_and_groups(cudf):
+    X, y = _mixed()
+    vectors = y, 1 + X["a"].abs(), pd.Series(np.arange(ROWS) % 50, X.index)
+    fit = Boruta(10, 2, engine="cuda", random_state=0).fit
+    expected = fit(X, *vectors).summary()
+    as_indexes = [cudf.Index(vector.to_numpy()) for vector in vectors]
+    pd.testing.assert_frame_equal(fit(cudf.from_pandas(X), *as_indexes).summary(), expected)
+
+
+def test_functions_may_return_a_cudf_series(cudf, table):
+    X, y = cudf.DataFrame(table[0], columns=list("abcdef")), cudf.Series(table[1])
+    by_name = cudf.Series([3.0, 1.0, 2.0], index=["f", "a", "c"])
+    assert MRMR(1, relevance=lambda X, y: by_name).fit(X, y).selected_ == ["f"]
+
+    def redundancy(target_column, features, X):
+        return cudf.Series([0.9 if name == "c" else 0.1 for name in features], index=features)
+
+    assert mrmr_regression(X, y, 2, lambda X, y: by_name, redundancy) == ["f", "a"]
+    selector = Boruta(
+        estimator=Ridge(), importance=lambda model: cudf.Series(abs(model.coef_)), random_state=0
+    )
+    assert selector.fit(X, y).confirmed_[:2] == ["a", "b"]
+
+
+def test_nan_in_a_float_flag_is_a_gap(cudf):
+    import cupy
+
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.choice([0, 1, np.nan], ROWS), rng.normal(size=ROWS)])
+    frame = cudf.DataFrame(cupy.asarray(X))  # an array's NaN does not become null
+    assert as_table(frame).levels(0) == [0, 1]
+    completed = MultipleImputer(1, random_state=0).fit_transform(frame)
+    assert set(completed.to_pandas()[0]) == {0, 1}

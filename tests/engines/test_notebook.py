@@ -19,6 +19,7 @@ def test_the_notebook_runs(tmp_path):
     nbformat.validate(notebook)
     nbclient.NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
     printed = "".join(output.get("text", "") for cell in notebook.cells for output in cell.get("outputs", []))
+    assert " passed, 0 failed" in printed
     assert printed.count("['dose', 'a', 'b', 'site']") == (2 if "Skipped: cuML" in printed else 3)
 
 

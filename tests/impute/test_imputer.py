@@ -349,6 +349,7 @@ def test_the_gpu_draws_what_the_cpu_draws_and_keeps_device_arrays_there():
 
 
 @pytest.mark.gpu
+@pytest.mark.card
 def test_a_cudf_frame_comes_back_as_one():
     cudf = pytest.importorskip("cudf")
     full = cudf.from_pandas(mixed_frame().drop(columns="price"))

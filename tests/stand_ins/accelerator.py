@@ -1,17 +1,20 @@
 """A pytest plugin that turns on the real `cudf.pandas`, over the stand-ins for cuDF and CuPy.
 
-GPUBORUTA_CUDF_WHEEL is a folder with cuDF's wheel unpacked in it. Only its `cudf/pandas` is run.
+GPUBORUTA_CUDF_WHEEL is a folder that holds cuDF's wheel, unpacked, of which only `cudf/pandas` is run.
+If the pandas that cuDF pins is in there too, that one is used.
 """
 
 import os
 import sys
 from contextlib import ContextDecorator, nullcontext
+from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
-import cudf
-import cupy
+from tests.stand_ins.plugin import LIBRARIES
+
+WHEEL = Path(os.environ["GPUBORUTA_CUDF_WHEEL"])
 
 
 class _Absent(type):
@@ -19,6 +22,9 @@ class _Absent(type):
 
     __path__ = ()
     __spec__ = None
+
+    def __call__(cls, *arguments, **options):
+        raise NotImplementedError(cls.__name__)
 
     def __getattr__(cls, name):
         if name.startswith("__"):
@@ -38,14 +44,26 @@ def _module(name, **contents):
     return module
 
 
-def _fill_in_the_rest():
+def _fill_in_the_rest(cudf, cupy):
     """What `cudf.pandas` imports, and the stand-ins have no use for."""
     absent = _Absent("absent", (), {})
     cudf.__getattr__ = lambda name: getattr(absent, name)
     cudf.set_option = lambda name, value: None
-    cudf.core._compat.PANDAS_GE_210 = cudf.core._compat.PANDAS_GE_220 = True
+    cudf.core.dataframe._DataFrameIlocIndexer = cudf._Part
+    cudf.core._compat.PANDAS_GE_230 = import_module("pandas").__version__ >= "2.3"
     cupy.flatiter, cupy._core = absent.flatiter, absent._core
-    for name in ("cudf.core", "cudf.core._compat", "cupy._core", "cupy._core.flags", "pylibcudf", "rmm", "rmm.mr"):
+    for name in (
+        "cudf.core",
+        "cudf.core._compat",
+        "cudf.testing",
+        "cudf.pandas.profiler",
+        "cupy._core",
+        "cupy._core.flags",
+        "pylibcudf",
+        "cuda.bindings",
+        "rmm",
+        "rmm.mr",
+    ):
         sys.modules[name] = absent
     _module("nvtx", annotate=_NoAnnotation)
     _module("cudf.options", _env_get_bool=lambda name, default: default)
@@ -53,9 +71,10 @@ def _fill_in_the_rest():
 
 
 def install():
-    _fill_in_the_rest()
-    source = Path(os.environ["GPUBORUTA_CUDF_WHEEL"], "cudf", "pandas", "__init__.py")
-    spec = spec_from_file_location("cudf.pandas", source)
+    sys.path[:0] = str(LIBRARIES), str(WHEEL)
+    cudf = import_module("cudf")
+    _fill_in_the_rest(cudf, import_module("cupy"))
+    spec = spec_from_file_location("cudf.pandas", WHEEL / "cudf" / "pandas" / "__init__.py")
     sys.modules["cudf.pandas"] = cudf.pandas = module_from_spec(spec)
     spec.loader.exec_module(cudf.pandas)
     os.environ["CUDF_NO_INITIALIZE"] = "1"  # no memory pool

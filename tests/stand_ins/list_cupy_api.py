@@ -20,15 +20,23 @@ def parameters_of(name, value):
         ]
         return str(inspect.Signature(bare))
     # A compiled method declares its parameters in its docstring, with their C types.
-    if inspect.ismethoddescriptor(value) and (declared := re.match(rf"\w+\.{name}\((.*?)\)(?: ->.*)?$", (value.__doc__ or "").partition("\n")[0])):
-        plain = [re.sub(r"=.*", "=None", re.sub(r"^\w+ |: [^=]+", "", part)) for part in declared[1].split(", ")]
+    if inspect.ismethoddescriptor(value) and (
+        declared := re.match(rf"\w+\.{name}\((.*?)\)(?: ->.*)?$", (value.__doc__ or "").partition("\n")[0])
+    ):
+        plain = [
+            re.sub(r"=.*", "=None", re.sub(r"^\w+ |: [^=]+", "", part)) for part in declared[1].split(", ")
+        ]
         return f"({', '.join(plain)})"
     return ""
 
 
 if __name__ == "__main__":
     print(f"# CuPy {cupy.__version__}, from list_cupy_api.py")
-    for title, ours, numpys in [("cupy", cupy, np), ("linalg", cupy.linalg, np.linalg), ("ndarray", cupy.ndarray, np.ndarray)]:
+    for title, ours, numpys in [
+        ("cupy", cupy, np),
+        ("linalg", cupy.linalg, np.linalg),
+        ("ndarray", cupy.ndarray, np.ndarray),
+    ]:
         for name in sorted(set(dir(ours)) & set(dir(numpys))):
             value = getattr(ours, name)
             if not name.startswith("_") and not inspect.ismodule(value):

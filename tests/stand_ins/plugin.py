@@ -27,8 +27,12 @@ class StandInRun:
         exec(LIBRARIES.joinpath("sitecustomize.py").read_text(), {})
 
     def pytest_collection_modifyitems(self, config, items):
-        is_wanted = [bool(item.get_closest_marker("gpu") and not item.get_closest_marker("card")) for item in items]
-        config.hook.pytest_deselected(items=[item for item, wanted in zip(items, is_wanted, strict=True) if not wanted])
+        is_wanted = [
+            bool(item.get_closest_marker("gpu") and not item.get_closest_marker("card")) for item in items
+        ]
+        config.hook.pytest_deselected(
+            items=[item for item, wanted in zip(items, is_wanted, strict=True) if not wanted]
+        )
         items[:] = [item for item, wanted in zip(items, is_wanted, strict=True) if wanted]
 
     def pytest_report_teststatus(self, report):
@@ -51,4 +55,6 @@ class StandInRun:
             return forest.xp.asarray(twin(forest).moments(*work))
 
         monkeypatch.setattr(CudaForest, "_moments", moments)
-        monkeypatch.setattr(CudaForest, "_held_out_sums", lambda forest, *work: twin(forest)._held_out_sums(*work))
+        monkeypatch.setattr(
+            CudaForest, "_held_out_sums", lambda forest, *work: twin(forest)._held_out_sums(*work)
+        )

@@ -6,6 +6,7 @@ It shows whether our code sends each container down the right path. It does not 
 import cupy
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 __version__ = "stand-in"
 
@@ -25,7 +26,7 @@ def _outside(value):
         return tuple(map(_outside, value))
     if isinstance(value, np.ndarray):
         return cupy.asarray(value)
-    for kind in (DataFrame, Series, Index):
+    for kind in (DataFrame, Series, RangeIndex, Index):
         if isinstance(value, kind._twin_type):
             return kind._around(value)
     is_accessor = type(value).__name__.endswith(("Indexer", "Accessor", "Properties"))
@@ -62,7 +63,9 @@ class _Container(_Part):
     __hash__ = None
 
     def __init__(self, *arguments, **options):
-        self._twin = self._twin_type(*_inside(arguments), **{key: _inside(value) for key, value in options.items()})
+        self._twin = self._twin_type(
+            *_inside(arguments), **{key: _inside(value) for key, value in options.items()}
+        )
         _refuse_mixed_objects(self._twin)
 
     def __setattr__(self, name, value):
@@ -86,6 +89,9 @@ class _Container(_Part):
 
     def to_numpy(self):
         return self._twin.to_numpy()
+
+    def to_arrow(self):
+        raise NotImplementedError
 
     def to_pandas(self):
         return self._twin.copy()
@@ -113,6 +119,10 @@ class Index(_Container):
     _twin_type = pd.Index
 
 
+class RangeIndex(Index):
+    _twin_type = pd.RangeIndex
+
+
 def _refuse_mixed_objects(twin):
     columns = [column for _, column in twin.items()] if twin.ndim == 2 else [twin]
     if any(pd.api.types.infer_dtype(column).startswith("mixed") for column in columns):
@@ -121,4 +131,8 @@ def _refuse_mixed_objects(twin):
 
 def from_pandas(twin):
     _refuse_mixed_objects(twin)
-    return _outside(twin.copy())
+    twin = twin.copy()
+    for name, column in twin.items() if twin.ndim == 2 else ():
+        if pd.api.types.infer_dtype(column) == "decimal":  # a type of its own, in cuDF
+            twin[name] = pd.arrays.ArrowExtensionArray(pa.array(column))
+    return _outside(twin)

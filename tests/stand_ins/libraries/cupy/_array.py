@@ -53,7 +53,9 @@ def _in_c_order(result):
 
 
 def _has_index_array(key):
-    return any(isinstance(part, ndarray | np.ndarray | list) for part in (key if type(key) is tuple else [key]))
+    return any(
+        isinstance(part, ndarray | np.ndarray | list) for part in (key if type(key) is tuple else [key])
+    )
 
 
 class ufunc:
@@ -67,6 +69,11 @@ class ufunc:
         with np.errstate(all="ignore"):
             result = self._function(*map(_operand, operands), dtype=dtype, casting=casting, **into)
         return _on_device(_in_c_order(result)) if out is None else out
+
+    def at(self, array, indices, values):
+        if array.dtype.name not in ("int32", "uint32", "uint64", "float16", "float32", "float64"):
+            raise TypeError(f"CuPy has no atomic addition for {array.dtype}")
+        self._function.at(_operand(array), _values_of(indices, True), _values_of(values, True))
 
 
 class ndarray:
@@ -178,7 +185,9 @@ def from_numpy(owner, module, name):
         uploads = name in _UPLOADERS and not isinstance(arguments[0], ndarray)
         arguments = _values_of(arguments, uploads)
         options = {key: _values_of(value) for key, value in options.items()}
-        result = _OTHERWISE_THAN_NUMPY.get(name, lambda f, *a, **k: f(*a, **k))(function, *arguments, **options)
+        result = _OTHERWISE_THAN_NUMPY.get(name, lambda f, *a, **k: f(*a, **k))(
+            function, *arguments, **options
+        )
         result = result.copy("K") if uploads else result
         return _on_device(result if name in _KEEP_THEIR_LAYOUT else _in_c_order(result))
 
