@@ -83,8 +83,9 @@ def copy_speed() -> float:
 
 def profile(native, rounds, changes: dict) -> tuple[float, Counter, np.ndarray]:
     """Milliseconds a round, in all and in each kernel, and the importances."""
-    data, settings, shape = native.forest.data, native.forest.settings, replace(LaunchShape(), **changes)
-    native.forest = CudaForest(data, settings, runtime := TimedRuntime(), shape)
+    data, settings, runtime = native.forest.data, native.forest.settings, TimedRuntime()
+    shape = replace(LaunchShape.for_architecture(runtime.architecture), **changes)
+    native.forest = CudaForest(data, settings, runtime, shape)
     importances = native.importances(rounds)  # also compiles
     runtime.launches.clear()
     elapsed = 1000 * timed(lambda: native.importances(rounds))[0]

@@ -19,6 +19,9 @@ CASES = {
     "missing": {"missing": True},
     "missing, weighted regression": {"classes": 0, "missing": True, "weighted": True},
     "missing, weighted classes": {"classes": 3, "missing": True, "weighted": True},
+    "class cuts that FP32 cannot tell apart": {"classes": 4, "weighted": 6, "importance": "impurity"},
+    "classes of over a thousand rows": {"classes": 3, "rows": 5400, "columns": 2, "max_depth": 2},
+    "classes, all of many columns": {"rows": 120, "columns": 20, "classes": 3, "max_features": None},
     "impurity": {"importance": "impurity"},
     "regression impurity": {"classes": 0, "importance": "impurity", "weighted": True},
     "class impurity": {"classes": 4, "importance": "impurity"},
@@ -58,7 +61,7 @@ def make_case(rows=200, columns=6, classes=2, seed=0, xp=np, **options):
         table,
         read_target(y, table, "classification" if classes else "regression"),
         xp,
-        weights=rng.lognormal(size=rows) if flags["weighted"] else None,
+        weights=rng.lognormal(sigma=flags["weighted"], size=rows) if flags["weighted"] else None,
         groups=rng.integers(17, size=rows) if flags["grouped"] else None,
         time_ordered=flags["time_ordered"],
     )

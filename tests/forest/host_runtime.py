@@ -44,9 +44,9 @@ def _bytes_by_element(array):
 
 
 class HostRuntime(Runtime):
-    def __init__(self, architecture=75, multiprocessors=2, threads_per_multiprocessor=128):
+    def __init__(self, architecture=75, threads_per_multiprocessor=128):
         self.xp, self.architecture = HostMemory(), architecture
-        self.multiprocessors, self.threads_per_multiprocessor = multiprocessors, threads_per_multiprocessor
+        self.multiprocessors, self.threads_per_multiprocessor = 2, threads_per_multiprocessor
 
     def free_memory(self):
         return 2**30

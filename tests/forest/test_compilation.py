@@ -1,49 +1,36 @@
 """Every kernel compiles with NVRTC, with the production options, for every card we serve."""
 
-import ctypes
-from importlib import metadata
+from pathlib import Path
 
 import pytest
 
-from gpuboruta.forest.cuda.runtime import COMPILER_OPTIONS, source_of
-from gpuboruta.forest.cuda.shadows import shadow_program
+from benchmarks.registers import NVRTC_WHEEL, compiler_log, load_nvrtc, programs, table
+from gpuboruta.forest.cuda.runtime import source_of
 from gpuboruta.forest.cuda.shape import LaunchShape
 
-PROGRAMS = {
-    "variance": LaunchShape().program(many_classes=False),
-    "gini": LaunchShape().program(many_classes=True),
-    "variance, in place": LaunchShape().program(many_classes=False, in_place=True),
-    "gini, in place": LaunchShape().program(many_classes=True, in_place=True),
-    **{f"shadows of {size} bytes": shadow_program(size) for size in (1, 2, 4, 8)},
-}
+pytestmark = pytest.mark.skipif(not load_nvrtc(), reason=f"needs the {NVRTC_WHEEL} wheel")
+
+# NVRTC 12.9 says this of any source at all.
+OLD_TARGET_NOTICE = "Architectures prior to '<compute/sm>_75' are deprecated"
 
 
-@pytest.fixture(scope="module")
-def nvrtc():
-    try:
-        files = metadata.files("nvidia-cuda-nvrtc-cu12")
-    except metadata.PackageNotFoundError:
-        pytest.skip("needs the nvidia-cuda-nvrtc-cu12 wheel")
-    libraries = {file.name: str(file.locate()) for file in files}
-    ctypes.CDLL(next(path for name, path in libraries.items() if name.startswith("libnvrtc-builtins.so")))
-    return ctypes.CDLL(libraries["libnvrtc.so.12"])
-
-
-def compile_for(nvrtc, source, architecture):
-    program, size = ctypes.c_void_p(), ctypes.c_size_t()
-    assert nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"kernel.cu", 0, None, None) == 0
-    # CuPy adds -ftz=true to every kernel's options.
-    options = [option.encode() for option in (*COMPILER_OPTIONS, "-ftz=true", f"-arch=sm_{architecture}")]
-    status = nvrtc.nvrtcCompileProgram(program, len(options), (ctypes.c_char_p * len(options))(*options))
-    nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size))
-    log = ctypes.create_string_buffer(size.value)
-    nvrtc.nvrtcGetProgramLog(program, log)
-    nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
-    return status, log.value.decode()
+def warnings_of(program, architecture):
+    log = compiler_log(source_of(*program), architecture)
+    return [line for line in log.splitlines() if "warning" in line.lower() and OLD_TARGET_NOTICE not in line]
 
 
 @pytest.mark.parametrize("architecture", [60, 70, 75, 80, 90])
-@pytest.mark.parametrize("name", PROGRAMS)
-def test_compiles(nvrtc, name, architecture):
-    status, log = compile_for(nvrtc, source_of(*PROGRAMS[name]), architecture)
-    assert status == 0, log
+@pytest.mark.parametrize("name", programs(90))
+def test_compiles_without_a_warning(name, architecture):
+    for program in programs(architecture)[name]:
+        assert not warnings_of(program, architecture)
+
+
+def test_bounds_beyond_a_card_give_a_warning():
+    (warning,) = warnings_of(LaunchShape.for_architecture(90).program(many_classes=False), 75)
+    assert "ptxas" in warning
+
+
+def test_the_docs_state_the_registers_and_spills():
+    page = Path(__file__).parents[2] / "docs" / "kernels.md"
+    assert table() in page.read_text(encoding="utf-8"), "paste in `python -m benchmarks registers`"

@@ -1,6 +1,5 @@
 """The kernels and their Numba twin give the same integers, on the host shim and on a real GPU."""
 
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -8,21 +7,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gpuboruta.forest.base import TEST, TRAIN, UNUSED
 from gpuboruta.forest.cpu.forest import CpuForest
 from gpuboruta.forest.cuda.forest import CudaForest
 from gpuboruta.forest.cuda.runtime import Runtime
-from gpuboruta.forest.cuda.shape import LaunchShape
 from tests.forest.cases import CASES, make_case
 from tests.forest.host_runtime import HostRuntime
+from tests.forest.twins import NARROW, assert_twins, needs_compiler
 
-NARROW = LaunchShape(small_warps=2, most_threads=128, node_threads=64, score_threads=32)
 
-
-@pytest.fixture(scope="session", params=["host", pytest.param("gpu", marks=pytest.mark.gpu)])
+@pytest.fixture(
+    scope="session",
+    params=[pytest.param("host", marks=needs_compiler), pytest.param("gpu", marks=pytest.mark.gpu)],
+)
 def kernels(request):
     """Builds a CudaForest from host data."""
-    if request.param == "host" and not shutil.which("g++"):
-        pytest.skip("needs g++")
     on_host = request.param == "host"
     runtime = HostRuntime() if on_host else Runtime()
 
@@ -32,16 +31,23 @@ def kernels(request):
     return build
 
 
-def assert_twins(kernels, trees=range(3), **case):
-    data, forest_settings, sources, keys = make_case(**case)
-    expected = CpuForest(data, forest_settings).moments(sources, keys, trees)
-    np.testing.assert_array_equal(kernels(data, forest_settings).moments(sources, keys, trees), expected)
-    return expected
-
-
 @pytest.mark.parametrize("name", CASES)
 def test_same_moments(kernels, name):
     assert assert_twins(kernels, **CASES[name]).any() or "none drawn" in name
+
+
+@needs_compiler
+@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize(("architecture", "threads_per_multiprocessor"), [(60, 2048), (75, 1024), (90, 2048)])
+def test_same_moments_at_a_cards_own_launch_shape(architecture, threads_per_multiprocessor, name):
+    runtime = HostRuntime(architecture, threads_per_multiprocessor)
+    moments = assert_twins(lambda *arguments: CudaForest(*arguments, runtime), **CASES[name])
+    assert moments.any() or "none drawn" in name
+
+
+@pytest.mark.parametrize(("architecture", "large_blocks"), [(60, 2), (75, 2), (80, 3), (120, 3)])
+def test_the_card_decides_the_launch_bounds(architecture, large_blocks):
+    assert CudaForest(*make_case()[:2], HostRuntime(architecture)).shape.large_blocks == large_blocks
 
 
 @settings(max_examples=15)
@@ -105,6 +111,17 @@ def test_same_held_out_losses(kernels, name):
     expected = CpuForest(data, forest_settings).held_out_losses(subsets, roles)
     assert expected.all()
     np.testing.assert_array_equal(kernels(data, forest_settings).held_out_losses(subsets, roles), expected)
+
+
+def test_same_held_out_loss_where_it_rounds_below_zero(kernels):
+    data, forest_settings, _, _ = make_case(rows=12, columns=1, classes=3)
+    weights = np.where(data.y == 0, 2**25, 1).astype(np.uint32)
+    one_leaf = replace(data, bins=np.zeros_like(data.bins), weights=weights)
+    subsets, roles = np.array([[0]]), np.where(data.y == 0, TEST, UNUSED)[None]
+    roles[0, np.unique(data.y, return_index=True)[1]] = TRAIN
+    expected = CpuForest(one_leaf, forest_settings).held_out_losses(subsets, roles)
+    assert expected < 0
+    assert kernels(one_leaf, forest_settings).held_out_losses(subsets, roles) == expected
 
 
 @pytest.mark.parametrize("n_jobs", [2, 5])

@@ -36,7 +36,8 @@ class CudaForest(Forest):
         shape: LaunchShape | None = None,
     ) -> None:
         super().__init__(data, settings)
-        self.runtime, self.shape = runtime or Runtime(), shape or LaunchShape()
+        self.runtime = runtime or Runtime()
+        self.shape = shape or LaunchShape.for_architecture(self.runtime.architecture)
         self.xp = self.runtime.xp
         self._programs = [self.shape.program(data.n_classes > 2, in_place) for in_place in (False, True)]
         self.budget = int(_SHARE_OF_FREE * self.runtime.free_memory())

@@ -3,6 +3,7 @@
 // A node's rows are grouped by class, rising or falling, so classes are taken one after another and
 // no memory grows with their number.
 #pragma once
+#include "gini_contest.cuh"
 #include "node.cuh"
 
 struct Criterion {
@@ -11,36 +12,21 @@ struct Criterion {
 
   DEVICE Criterion(const Tree& tree, const NodeRows& node) : tree(tree), node(node) {}
 
-  // Sums over the classes so far, for one cut.
-  struct Sides {
-    u32 left_weight = 0;
-    u64 left_squares = 0, right_squares = 0;
-    DEVICE void add_class(u32 left, u32 total) {
-      left_weight += left, left_squares += (u64)left * left, right_squares += (u64)(total - left) * (total - left);
-    }
-  };
-
-  DEVICE u64 cut(const Sides& sides, u64 squares, u32 code) const {
-    if (sides.left_weight == 0 || sides.left_weight == node.weight) return 0;
-    const double left = sides.left_weight, right = node.weight - sides.left_weight;
-    const double purity = ((double)sides.left_squares * right + (double)sides.right_squares * left) / (left * right);
-    const double gain = purity - (double)squares / (double)node.weight;
-    return make_cut(gain > 0 ? (float)gain : 0.0f, code);
-  }
+  DEVICE Contest contest() const { return Contest(node.weight); }
 
   DEVICE double impurity_fall(float gain) const { return gain; }
 
-  // One warp visits the rows of the class that starts at `at`, and returns where the next one does.
-  template <class Visit>
-  DEVICE u32 visit_class(u32 at, Visit visit) const {
-    const u32 label = node.rows[at].y;
-    for (u32 found = 32; found == 32; at += found) {
-      const Row row = node.rows[min(at + lane(), node.count - 1)];
-      const bool belongs = at + lane() < node.count && row.y == label;
-      if (belongs) visit(row);
-      found = __popc(__ballot_sync(ALL_LANES, belongs));
+  // Where the class that starts at `begin` ends. A warp probes 32 rows at a time, in ever longer strides
+  // until it passes the end, then in ever shorter ones.
+  DEVICE u32 class_end(u32 begin) const {
+    const u32 label = node.rows[begin].y;
+    u32 last = begin;
+    for (u32 stride = 1; stride;) {
+      const u32 probe = last + (lane() + 1) * stride;
+      const u32 found = __popc(__ballot_sync(ALL_LANES, probe < node.count && node.rows[probe].y == label));
+      last += found * stride, stride = found == 32 ? stride * 32 : stride / 32;
     }
-    return at;
+    return last + 1;
   }
 
   static DEVICE Node pure_leaf(u32 y) { return {LEAF, y}; }
@@ -52,10 +38,11 @@ struct Criterion {
     Share* shares = tree.shares() + task.begin;
     u32 count = 0, winner = 0;
     u64 squares = 0, most = 0;
-    for (u32 at = 0; at < node.count; count++) {
-      const u32 label = node.rows[at].y;
+    for (u32 begin = 0, end; begin < node.count; begin = end, count++) {
+      const u32 label = node.rows[begin].y;
       u32 own = 0;
-      at = visit_class(at, [&](Row row) { own += tree.weight(row); });
+      end = class_end(begin);
+      for (u32 k = begin + lane(); k < end; k += 32) own += tree.weight(node.rows[k]);
       const u64 total = sum_of<Warp>(own), standing = total << 32 | (u32)mix(task.key, label);
       if (standing > most) winner = label, most = standing;
       if (lane() == count % 32) shares[count] = {label, (float)total / (float)node.weight, 0};
@@ -88,49 +75,61 @@ struct Criterion {
     }
   }
 
-  DEVICE u64 cut_at(const Tile& tile, const u8* values, u32 bin, u32 code) const {
+  // One warp, a cut to a lane.
+  DEVICE void try_cut(Contest& contest, const Tile& tile, const u8* values, u32 bin, u32 code, bool allowed) const {
     Sides sides;
     u64 squares = 0;
     for (u32 k = 0, left = 0, total = 0; k < node.count; k++) {
       total += tile.firsts[k], left += values[k] <= bin ? tile.firsts[k] : 0;
       if (tile.seconds[k]) sides.add_class(left, total), squares += (u64)total * total, left = total = 0;
     }
-    return cut(sides, squares, code | bin);
+    const float estimate = allowed ? contest.estimate(sides) : 0;
+    contest.raise_bar(estimate, squares);
+    contest.enter(sides, estimate, code | bin);
   }
 
-  // A warp per candidate, with one histogram plane each.
+  // Up to a candidate per warp at once. Class by class, the whole block fills their histograms, and each
+  // warp adds its own to the sums that it keeps in registers.
   DEVICE u64 best_by_histograms(const Candidate* listed, u32 count, u32* histograms) const {
-    u32* plane = histograms + Block::warp() * PLANE;
-    u64 best = 0;
-    for (u32 c = Block::warp(); c < count; c += Block::size() / 32) {
-      const Candidate candidate = listed[c];
-      const u8* column = tree.column(candidate.position);
-      u32 allowed = 255, running[8];
+    Contest cuts = contest();
+    const u32 group = even_share(count, Block::size() / 32);
+    for (u32 first = 0; first < count; first += group) {
+      const Filler filler(listed + first, min(group, count - first));
+      const bool scans = Block::warp() < filler.n_candidates;
+      const u32 code = scans ? listed[first + Block::warp()].code : 0;
+      u32 allowed = 255, running[8] = {};
+      const auto sum_rows = [&](u32 begin, u32 end, bool weighted) {
+        filler.visit(tree, node.rows + begin, end - begin, [&](Row, u32 value, u32 weight) {
+          atomicAdd(histograms + filler.own * PLANE + slot_of(value), weighted ? weight : 1);
+        });
+        Block::sync();
+        const u32 total = scans ? take_running_sums(histograms + Block::warp() * PLANE, running) : 0;
+        Block::sync();
+        return total;
+      };
       if (tree.job.growth.min_leaf_rows > 1) {
-        for (u32 k = lane(); k < node.count; k += 32)
-          atomicAdd(plane + slot_of(candidate.value(tree, column, node.rows[k])), 1u);
-        __syncwarp();
-        take_running_sums(plane, running);
-        __syncwarp();
+        sum_rows(0, node.count, false);
 #pragma unroll
         for (u32 j = 0; j < 8; j++) allowed ^= (u32)!node.allows(running[j], tree.job.growth) << j;
       }
       Sides sides[8];
       u64 squares = 0;
-      for (u32 at = 0; at < node.count;) {
-        at = visit_class(at, [&](Row row) { atomicAdd(plane + slot_of(candidate.value(tree, column, row)), tree.weight(row)); });
-        __syncwarp();
-        const u32 total = take_running_sums(plane, running);
-        __syncwarp();
+      for (u32 begin = 0, end; begin < node.count; begin = end) {
+        end = class_end(begin);
+        const u32 total = sum_rows(begin, end, true);
         squares += (u64)total * total;
 #pragma unroll
         for (u32 j = 0; j < 8; j++) sides[j].add_class(running[j], total);
       }
+      if (!scans) continue;
+      float estimates[8], highest = 0;
 #pragma unroll
       for (u32 j = 0; j < 8; j++)
-        if (allowed >> j & 1) best = larger(best, cut(sides[j], squares, candidate.code | (lane() * 8 + j)));
+        estimates[j] = allowed >> j & 1 ? cuts.estimate(sides[j]) : 0, highest = max(highest, estimates[j]);
+      cuts.raise_bar(highest, squares);
+#pragma unroll
+      for (u32 j = 0; j < 8; j++) cuts.enter(sides[j], estimates[j], code | (lane() * 8 + j));
     }
-    Block::sync();
-    return best;
+    return cuts.winner();
   }
 };

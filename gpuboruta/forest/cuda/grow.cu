@@ -39,7 +39,7 @@ extern "C" __global__ void __launch_bounds__(1024) draw_rows(const Job job) {
     }
     const Tally tally = Block::tally(draws, held);
     if (draws) tree.rows(0)[n_drawn + Tally::first(tally.before)] = {id << 3 | draws, job.y[id]};
-    if (held) tree.held()[n_held + Tally::second(tally.before)] = id, held_weight += (u64)job.score_weights[id];
+    if (held) tree.held()[n_held + Tally::second(tally.before)] = id, held_weight += summand(job.score_weights[id]);
     n_drawn += Tally::first(tally.total), n_held += Tally::second(tally.total);
   }
   for (u32 step = 16; step; step /= 2) held_weight += __shfl_xor_sync(ALL_LANES, held_weight, step);
@@ -69,20 +69,21 @@ struct SmallSpace {
   DEVICE u64 best_of(const Criterion& criterion, u32 count) {
     const NodeRows& node = criterion.node;
     const Growth& growth = criterion.tree.job.growth;
-    u64 best = 0;
+    Contest contest = criterion.contest();
     for (u32 first = 0; first < count; first += 32) {
       const Pairs pairs(node.count, min(32u, count - first));
       fill_tile(criterion.tree, node, listed + first, pairs, tile);
       __syncwarp();
-      for (u32 pair = lane(); pair < pairs.total; pair += 32) {
+      for (u32 first_pair = 0; first_pair < pairs.total; first_pair += 32) {
+        const u32 pair = min(first_pair + lane(), pairs.total - 1);  // spare lanes repeat the last, so none drops out
         const u8* values = tile.values[pairs.candidate(pair)];
         const u32 bin = values[pairs.row(pair)];
-        if (growth.min_leaf_rows > 1 && !node.allows(rows_up_to(values, node.count, bin), growth)) continue;
-        best = larger(best, criterion.cut_at(tile, values, bin, listed[first + pairs.candidate(pair)].code));
+        const bool allowed = growth.min_leaf_rows == 1 || node.allows(rows_up_to(values, node.count, bin), growth);
+        criterion.try_cut(contest, tile, values, bin, listed[first + pairs.candidate(pair)].code, allowed);
       }
       __syncwarp();
     }
-    return best;
+    return contest.winner();
   }
 };
 
@@ -139,7 +140,7 @@ DEVICE Split split_or_close(const Tree& tree, const Task& task, const Row* rows,
       if (const u64 cut = best_cut<Team>(criterion, order, space)) {
         const u32 code = ~(u32)cut, position = order.position(tree, code >> 9);
         if (growth.by_impurity && Team::rank() == 0) {
-          const u64 fall = criterion.impurity_fall(__uint_as_float(cut >> 32)) * growth.impurity_scale;
+          const u64 fall = summand(criterion.impurity_fall(__uint_as_float(cut >> 32)) * growth.impurity_scale);
           atomicAdd(tree.sums() + position, fall), atomicAdd(tree.job.totals + tree.index, fall);
         }
         return partition<Team>(tree, node, code, position, out);
@@ -176,7 +177,8 @@ extern "C" __global__ void __launch_bounds__(LARGE_THREADS, LARGE_BLOCKS) split_
 extern "C" __global__ void __launch_bounds__(32 * SMALL_WARPS, SMALL_BLOCKS) finish_small(const Job job) {
   __shared__ SmallSpace spaces[SMALL_WARPS];
   SmallSpace& space = spaces[Block::warp()];
-  for (u32 k = 0; k < sizeof space.tile.values[0]; k += 4) *(u32*)(space.tile.values[lane()] + k) = 0;  // words are read whole
+  // Values are read four at a time, past a node's last row.
+  for (u32 k = 0; k < sizeof space.tile.values[0]; k += 4) *(u32*)(space.tile.values[lane()] + k) = 0;
   const u32 n_tasks = job.counters[SMALL_COUNT], n_warps = gridDim.x * SMALL_WARPS;
   for (u32 next = Block::warp() * gridDim.x + blockIdx.x; next < n_tasks; next = n_warps + take_next<Warp>(job.counters + SMALL_TAKEN)) {
     Task task = job.small[next];

@@ -23,12 +23,16 @@ struct alignas(8) Node {
 struct Share { u32 label; float share, absent_loss; };  // one class of a mixed leaf
 
 // A node that waits to be split. Its rows are in half `depth & 1` of its tree's row space.
-struct alignas(16) Task { u64 key; u32 tree, begin, count, node, depth, padding = 0; };
+struct alignas(16) Task { u64 key; u32 tree, begin, count, node, depth, padding; };  // named, so that it is written
 
 // The larger cut wins: ties go to the earlier draw, never to a column's position. 0 is no cut.
 // code = draw << 9 | turn << 8 | bin
 DEVICE u64 make_cut(float gain, u32 code) { return (u64)__float_as_uint(gain) << 32 | ~code; }
 DEVICE u64 larger(u64 a, u64 b) { return a > b ? a : b; }
+
+// The only way from a float to an integer: signed, as in the twin, then wrapped for atomicAdd. Even a loss can
+// round to just below zero, and a GPU's cast of that to u64 gives 0. Scales keep every value within 2^62.
+template <class Float> DEVICE u64 summand(Float value) { return (i64)value; }
 
 struct Growth {
   u32 width, prime, draws, most_draws, max_depth, min_leaf_rows, min_split_rows, min_split_weight;

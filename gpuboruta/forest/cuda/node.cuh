@@ -36,13 +36,51 @@ DEVICE u32 take_running_sums(u32* plane, u32 (&own)[8]) {
   return __shfl_sync(ALL_LANES, own[7], 31);
 }
 
+// The size of the fewest groups of at most `most` that hold `count`, as even as can be.
+DEVICE u32 even_share(u32 count, u32 most) {
+  const u32 n_groups = (count + most - 1) / most;
+  return (count + n_groups - 1) / n_groups;
+}
+
+// A thread's part in filling several candidates' histograms: one candidate, and every step-th row.
+// Candidates vary fastest: their cells are neighbours in a table by rows.
+struct Filler {
+  const u32 n_candidates, step, first_row, own;
+  const Candidate candidate;
+
+  DEVICE Filler(const Candidate* listed, u32 n)
+      : n_candidates(n),
+        step(Block::size() / n),
+        first_row(Block::rank() / n),
+        own(Block::rank() % n),
+        candidate(listed[own]) {}
+
+  // Calls add(row, value, weight).
+  template <class Add>
+  DEVICE void visit(const Tree& tree, const Row* all_rows, u32 count, Add add) const {
+    if (first_row >= step) return;  // left over when the block was shared out
+    const u8* column = tree.column(candidate.position);
+    for (u32 k = first_row; k < count; k += 4 * step) {
+      Row rows[4];  // all loads before any atomic, so that they overlap
+      u32 values[4], weights[4];
+#pragma unroll
+      for (u32 j = 0; j < 4; j++) rows[j] = all_rows[min(k + j * step, count - 1)];
+#pragma unroll
+      for (u32 j = 0; j < 4; j++) values[j] = candidate.value(tree, column, rows[j]), weights[j] = tree.weight(rows[j]);
+#pragma unroll
+      for (u32 j = 0; j < 4; j++)
+        if (k + j * step < count) add(rows[j], values[j], weights[j]);
+    }
+  }
+};
+
 // Small nodes: a tile of values in shared memory, and every row's value tried as the cut.
 struct alignas(16) Tile {
   u32 firsts[SMALL_ROWS], seconds[SMALL_ROWS];  // per row, what the criterion adds up; zero past the last
   u8 values[32][SMALL_ROWS + 4];                // an odd number of words, against bank conflicts
 };
 
-// A lane per (row, candidate). Candidates vary fastest: their cells are neighbours in a table by rows.
+// A lane per (row, candidate). Here too, candidates vary fastest.
 struct Pairs {
   const u32 n_candidates, total, reciprocal;
   DEVICE Pairs(u32 n_rows, u32 n) : n_candidates(n), total(n_rows * n), reciprocal((1u << 19) / n + 1) {}

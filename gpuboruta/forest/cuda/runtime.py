@@ -41,7 +41,8 @@ def source_of(files: str, defines: Defines) -> str:
 class Runtime:
     def __init__(self) -> None:
         self.xp: ModuleType = import_module("cupy")
-        self.multiprocessors, self.threads_per_multiprocessor = _shape_of(self.xp.cuda.Device().id)
+        device = self.xp.cuda.Device().id
+        self.architecture, self.multiprocessors, self.threads_per_multiprocessor = _shape_of(device)
 
     def free_memory(self) -> int:
         return free_memory(self.xp)
@@ -87,9 +88,10 @@ class Runtime:
 
 
 @cache
-def _shape_of(device: int) -> tuple[int, int]:
-    attributes = import_module("cupy").cuda.Device(device).attributes
-    return attributes["MultiProcessorCount"], attributes["MaxThreadsPerMultiProcessor"]
+def _shape_of(device: int) -> tuple[int, int, int]:
+    card = import_module("cupy").cuda.Device(device)
+    counts = card.attributes
+    return int(card.compute_capability), counts["MultiProcessorCount"], counts["MaxThreadsPerMultiProcessor"]
 
 
 @cache

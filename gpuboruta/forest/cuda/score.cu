@@ -22,7 +22,7 @@ struct Walker {
   }
   DEVICE float loss(Node leaf) const { return Criterion::leaf_loss(tree, leaf, tree.job.y[own]); }
   DEVICE void add_rise(u32 position, float rise) const {
-    if (rise != 0) atomicAdd(tree.sums() + position, (u64)(i64)(rise * tree.job.score_weights[own]));
+    if (rise != 0) atomicAdd(tree.sums() + position, summand(rise * tree.job.score_weights[own]));
   }
 
   DEVICE bool parts_first_at(Node target) const {
@@ -61,7 +61,7 @@ struct Walker {
 
 // Grid: a whole number of blocks per tree. A thread per held-out row. No shared memory.
 // Donors are one permutation of the out-of-bag rows, which serves every column.
-extern "C" __global__ void score_trees(const Job job) {
+extern "C" __global__ void __launch_bounds__(SCORE_THREADS, 2) score_trees(const Job job) {
   const u32 blocks_per_tree = gridDim.x / job.n_trees;
   const Tree tree(job, blockIdx.x / blocks_per_tree);
   const u32 n_held = job.n_held[tree.index], *held = tree.held();
@@ -69,8 +69,10 @@ extern "C" __global__ void score_trees(const Job job) {
   u64 loss = 0;
   for (u32 k = blockIdx.x % blocks_per_tree * blockDim.x + threadIdx.x; k < n_held; k += blocks_per_tree * blockDim.x) {
     const Walker walker{tree, tree.nodes(), held[k], job.roles ? 0 : held[permuted(key, k, n_held)]};
-    if (job.roles) loss += (u64)(walker.loss(walker.leaf_from(walker.nodes[0], NO_COLUMN)) * job.score_weights[walker.own]);
-    else walker.add_rises();
+    if (job.roles)
+      loss += summand(walker.loss(walker.leaf_from(walker.nodes[0], NO_COLUMN)) * job.score_weights[walker.own]);
+    else
+      walker.add_rises();
   }
   if (loss) atomicAdd(tree.sums(), loss);
 }
@@ -81,7 +83,7 @@ extern "C" __global__ void add_moments(const Job job) {
   for (u64 at = (u64)blockIdx.x * blockDim.x + threadIdx.x; at < job.n_trees * width; at += (u64)gridDim.x * blockDim.x) {
     if (!job.sums[at]) continue;
     const Tree tree(job, at / width);
-    const i64 share = (double)(i64)job.sums[at] / (double)job.totals[tree.index] * (double)(1ull << SHARE_BITS);
+    const i64 share = summand((double)(i64)job.sums[at] / (double)job.totals[tree.index] * (double)(1ull << SHARE_BITS));
     const u64 size = share < 0 ? -share : share, high = size >> LIMB_BITS, low = size & ((1u << LIMB_BITS) - 1);
     u64* moments = job.moments + 4 * width * tree.forest + at % width;
     atomicAdd(moments, (u64)share), atomicAdd(moments + width, high * high);

@@ -7,6 +7,7 @@ from gpuboruta.forest.cuda.runtime import Defines
 
 LEVELS = 8  # launched between two looks at the queue; even, so that the queue's halves line up again
 PLANE = 257  # words in one histogram, as in node.cuh
+_GINI_SMALL_BLOCKS = 6  # leaves 80 registers a thread, for a cut that waits to be settled
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,19 @@ class LaunchShape:
     score_threads: int = 512
     by_row: bool | None = None  # the round table's layout; None decides from its shape
 
+    @classmethod
+    def for_architecture(cls, architecture: int) -> "LaunchShape":
+        """A T4 (75) has threads for two large blocks, and it and a P100 (60) shared memory for four small."""
+        return cls() if architecture >= 80 else cls(small_blocks=4, large_blocks=2)
+
     def program(self, many_classes: bool, in_place: bool = False) -> tuple[str, Defines]:
         defines = {
             "SMALL_ROWS": self.small_rows,
             "SMALL_WARPS": self.small_warps,
-            "SMALL_BLOCKS": self.small_blocks,
+            "SMALL_BLOCKS": min(self.small_blocks, _GINI_SMALL_BLOCKS) if many_classes else self.small_blocks,
             "LARGE_THREADS": self.most_threads,
             "LARGE_BLOCKS": 1 if many_classes else self.large_blocks,
+            "SCORE_THREADS": self.score_threads,
             "IN_PLACE": int(in_place),
             "LEVELS": LEVELS,
             "SHARE_BITS": SHARE_BITS,

@@ -7,6 +7,12 @@
 
 struct alignas(16) FourWords { u32 word[4]; };
 
+// A gain is cheap here, so every cut is settled as it comes.
+struct Contest {
+  u64 best = 0;
+  DEVICE u64 winner() const { return best; }
+};
+
 struct Criterion {
   static constexpr u32 LIGHT_BITS = 10;  // a node lighter than this many bits is always packed
   const Tree& tree;
@@ -28,6 +34,8 @@ struct Criterion {
     const float contrast = (float)(int)left_sum * right - (float)(int)(total - left_sum) * left;
     return make_cut(contrast * contrast / (left * right), code);
   }
+
+  DEVICE Contest contest() const { return {}; }
 
   DEVICE double impurity_fall(float gain) const {
     return (double)gain / (double)node.weight * (double)(1ull << shift) * (double)(1ull << shift);
@@ -73,51 +81,35 @@ struct Criterion {
     return sum;
   }
 
-  DEVICE u64 cut_at(const Tile& tile, const u8* values, u32 bin, u32 code) const {
+  DEVICE void try_cut(Contest& contest, const Tile& tile, const u8* values, u32 bin, u32 code, bool allowed) const {
+    if (!allowed) return;
     const u32 first = sum_up_to(values, tile.firsts, bin);
     const u32 left_weight = packs ? first & ((1u << weight_bits) - 1) : first;
     const u32 left_sum = packs ? first >> weight_bits : sum_up_to(values, tile.seconds, bin);
-    return left_weight < node.weight ? cut(left_weight, left_sum, total, code | bin) : 0;
+    if (left_weight < node.weight) contest.best = larger(contest.best, cut(left_weight, left_sum, total, code | bin));
   }
 
   // A block fills as many candidates' histograms at once as fit, then a warp scans each.
   DEVICE u64 best_by_histograms(const Candidate* listed, u32 count, u32* histograms) const {
     const bool counts_rows = tree.job.growth.min_leaf_rows > 1;
     const u32 words = (2 - packs + counts_rows) * PLANE;
-    const u32 most = min(tree.job.histogram_words / words, Block::size());
-    const u32 passes = (count + most - 1) / most, group = (count + passes - 1) / passes;
+    const u32 group = even_share(count, min(tree.job.histogram_words / words, Block::size()));
     u64 best = 0;
     for (u32 first = 0; first < count; first += group) {
-      const u32 n = min(group, count - first), step = Block::size() / n;
-      const u32 first_row = Block::rank() / n, own = Block::rank() - first_row * n;
-      if (first_row < step) fill(listed[first + own], first_row, step, histograms + own * words, counts_rows);
+      const Filler filler(listed + first, min(group, count - first));
+      filler.visit(tree, node.rows, node.count, [&](Row row, u32 value, u32 weight) {
+        const u32 added = amount(row, weight);
+        u32* bin = histograms + filler.own * words + slot_of(value);
+        atomicAdd(bin, packs ? added << weight_bits | weight : weight);
+        if (!packs && added) atomicAdd(bin + PLANE, added);
+        if (counts_rows) atomicAdd(bin + (2 - packs) * PLANE, 1u);
+      });
       Block::sync();
-      for (u32 c = Block::warp(); c < n; c += Block::size() / 32)
+      for (u32 c = Block::warp(); c < filler.n_candidates; c += Block::size() / 32)
         best = larger(best, scan(listed[first + c].code, histograms + c * words, counts_rows));
       Block::sync();
     }
     return best;
-  }
-
-  DEVICE void fill(Candidate candidate, u32 first_row, u32 step, u32* planes, bool counts_rows) const {
-    const u8* column = tree.column(candidate.position);
-    for (u32 k = first_row; k < node.count; k += 4 * step) {
-      Row rows[4];  // all loads before any atomic, so that they overlap
-      u32 values[4];
-#pragma unroll
-      for (u32 j = 0; j < 4; j++) rows[j] = node.rows[min(k + j * step, node.count - 1)];
-#pragma unroll
-      for (u32 j = 0; j < 4; j++) values[j] = candidate.value(tree, column, rows[j]);
-#pragma unroll
-      for (u32 j = 0; j < 4; j++) {
-        if (k + j * step >= node.count) break;
-        const u32 weight = tree.weight(rows[j]), added = amount(rows[j], weight);
-        u32* bin = planes + slot_of(values[j]);
-        atomicAdd(bin, packs ? added << weight_bits | weight : weight);
-        if (!packs && added) atomicAdd(bin + PLANE, added);
-        if (counts_rows) atomicAdd(bin + (2 - packs) * PLANE, 1u);
-      }
-    }
   }
 
   DEVICE u64 scan(u32 code, u32* planes, bool counts_rows) const {

@@ -1,0 +1,25 @@
+"""Comparing the kernels with their twin."""
+
+import shutil
+import sys
+
+import numpy as np
+import pytest
+
+from gpuboruta.forest.cpu.forest import CpuForest
+from gpuboruta.forest.cuda.shape import LaunchShape
+from tests.forest.cases import make_case
+
+# Few threads, so that small tables take every loop round more than once.
+NARROW = LaunchShape(small_warps=2, most_threads=128, node_threads=64, score_threads=32)
+
+needs_compiler = pytest.mark.skipif(
+    sys.platform != "linux" or not shutil.which("g++"), reason="needs Linux and g++"
+)
+
+
+def assert_twins(kernels, trees=range(3), **case):
+    data, forest_settings, sources, keys = make_case(**case)
+    expected = CpuForest(data, forest_settings).moments(sources, keys, trees)
+    np.testing.assert_array_equal(kernels(data, forest_settings).moments(sources, keys, trees), expected)
+    return expected
