@@ -14,7 +14,7 @@ UNCHECKED = ("-O2",)
 CHECKED = (
     "-O1",
     "-g1",
-    "-fsanitize=thread,bounds-strict,float-cast-overflow,shift-exponent,integer-divide-by-zero",
+    "-fsanitize=thread,alignment,bounds-strict,float-cast-overflow,shift-exponent,integer-divide-by-zero",
     "--param=tsan-instrument-func-entry-exit=0",
 )
 KERNEL = re.compile(r"__global__ void (?:__launch_bounds__\(([^,)]+).*?\) )?(\w+)\(const (\w+)")

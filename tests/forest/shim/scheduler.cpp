@@ -26,7 +26,7 @@ struct {
   alignas(16) char fields[MOST_FIELD_BYTES], stacks[MOST_THREADS][STACK_BYTES];
 } private_memory;
 Region shared[MOST_SHARED_ARRAYS];
-size_t shared_bytes;
+size_t static_bytes;
 
 Launch launch;
 void (*kernel)(const void*);
@@ -94,7 +94,7 @@ void run_block() {
   yield(host);
   if (n_unfinished && !fault.what) fault = {"threads wait at a barrier that others never reach"};
   for (Region& array : shared) free(array.begin), free(array.written), array = {};
-  shared_bytes = 0;
+  static_bytes = 0;
 }
 
 void abandon_fibres() {
@@ -140,8 +140,8 @@ void* shared_array(unsigned number, size_t bytes) {
   if (number >= MOST_SHARED_ARRAYS) fail({"more shared arrays than the shim holds"});
   Region& array = shared[number];
   if (array.begin) return array.begin;
+  if ((static_bytes += bytes) + launch.shared_bytes > MOST_SHARED_BYTES) fail({"more shared memory than a block may have"});
   if (number == DYNAMIC) bytes = launch.shared_bytes;
-  if ((shared_bytes += bytes) > MOST_SHARED_BYTES) fail({"more shared memory than a block may have"});
   array = {(char*)memset(malloc(bytes), POISON, bytes), bytes, (char*)calloc(bytes, 1)};
   add_shared(array);
   return array.begin;
