@@ -139,6 +139,7 @@ def test_same_moments_where_the_twin_keeps_two_layouts(kernels):
 
 
 @pytest.mark.gpu
+@pytest.mark.card
 @pytest.mark.parametrize("classes", [0, 2, 7, 1000])
 @pytest.mark.parametrize(
     "extras", [{}, {"missing": True, "weighted": True}], ids=["plain", "missing, weighted"]
