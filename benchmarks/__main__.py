@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.timing import ENGINE_VARIABLE
-from gpuboruta.device import choose_device, thread_count
+from gpuboruta.core.device import choose_device, thread_count
 
 TOPICS = sorted(
     path.stem

@@ -8,7 +8,7 @@ import pyarrow as pa
 from benchmarks.rounds import sketch, tables
 from benchmarks.timing import compare, engines, installed
 from gpuboruta import Boruta
-from gpuboruta.device import thread_count
+from gpuboruta.core.device import thread_count
 from gpuboruta.table import as_table, read_target
 
 

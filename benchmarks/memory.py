@@ -10,7 +10,8 @@ from pathlib import Path
 
 from benchmarks.datasets import generated
 from benchmarks.timing import engines, watched
-from gpuboruta import Boruta, device
+from gpuboruta import Boruta
+from gpuboruta.core import device
 
 CAP = 15 * 10**9
 SHAPES = [(1_000_000, 1000), (10_000_000, 100), (1000, 200_000)]

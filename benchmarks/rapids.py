@@ -10,12 +10,12 @@ import numpy as np
 from benchmarks import datasets
 from benchmarks.timing import compare, engines, installed
 from gpuboruta import Boruta
-from gpuboruta.device import thread_count
+from gpuboruta.core.device import thread_count
+from gpuboruta.dataset.dataset import prepare
 from gpuboruta.engines.base import Round
 from gpuboruta.engines.cuml import CumlEngine
 from gpuboruta.engines.native import NativeEngine
 from gpuboruta.engines.rapids import Rapids
-from gpuboruta.forest.dataset import prepare
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.table import as_table, read_target
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from benchmarks import datasets
 from benchmarks.timing import compare, engines
-from gpuboruta.device import choose_device, thread_count
+from gpuboruta.core.device import choose_device, thread_count
+from gpuboruta.dataset.dataset import prepare
 from gpuboruta.engines.base import Round
 from gpuboruta.engines.native import NativeEngine
-from gpuboruta.forest.dataset import prepare
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.table import as_table, read_target
 

@@ -11,9 +11,9 @@ from sklearn.base import clone
 from benchmarks.datasets import generated
 from benchmarks.timing import compare, engines, installed
 from gpuboruta import Boruta, stability
-from gpuboruta.device import thread_count
+from gpuboruta.core.device import thread_count
+from gpuboruta.resampling.subsamples import Subsampler
 from gpuboruta.table import as_table, read_target
-from gpuboruta.trust.subsamples import Subsampler
 
 
 def main(quick: bool) -> None:

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from benchmarks.datasets import N_RELEVANT, generated
 from benchmarks.timing import compare, engines, installed
 from gpuboruta import MRMR, Boruta, MultipleImputer, SubsetSearch
-from gpuboruta.forest.dataset import prepare
+from gpuboruta.dataset.dataset import prepare
 from gpuboruta.table import as_table, read_target
 
 

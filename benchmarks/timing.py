@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import psutil
 
-from gpuboruta.device import probe_gpu
+from gpuboruta.core.device import probe_gpu
 
 ENGINE_VARIABLE = "GPUBORUTA_BENCHMARK_ENGINE"
 PATIENCE = 150  # seconds of warm laps, after which a comparison starts no more

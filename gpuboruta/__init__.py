@@ -15,7 +15,7 @@ _HOMES = {
     "SubsetSearch": "search",
     "MultipleImputer": "impute",
     "plot_missing": "report.missing",
-    "stability": "trust",
+    "stability": "resampling",
 }
 __all__ = list(_HOMES)
 

@@ -21,9 +21,9 @@ PYTHON = [sys.executable, "-u"]
 PYTEST = [*PYTHON, "-m", "pytest", "-v", "-p", "no:cacheprovider", "-m", "gpu and not slow"]
 BENCHMARKS = [*PYTHON, "-m", "benchmarks", "--engine", "cuda"]
 TEST_GROUPS = {
-    "forest": ["forest", "table", "search"],
+    "forest": ["forest", "dataset", "table", "search"],
     "engines": ["engines"],
-    "boruta": ["boruta", "cli", "trust", "distributed"],
+    "boruta": ["boruta", "cli", "resampling", "dask", "released"],
     "arrays": ["filters", "mrmr", "impute", "report", "stand_ins"],
 }
 
@@ -105,7 +105,7 @@ def main() -> int:
     parser.add_argument("--out", type=Path, default=Path("gpu-results"), metavar="FOLDER")
     options = parser.parse_args()
     # Without a card every test would skip, and that must not read as a pass.
-    probe = "from gpuboruta.device import choose_device; choose_device('cuda')"
+    probe = "from gpuboruta.core.device import choose_device; choose_device('cuda')"
     if subprocess.run([*PYTHON, "-c", probe], cwd=ROOT).returncode:
         return 1
     steps = dict(list(STEPS.items())[list(STEPS).index(options.start) :])

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from gpuboruta.device import probe_gpu
+from gpuboruta.core.device import probe_gpu
 
 settings.register_profile(
     "seeded",

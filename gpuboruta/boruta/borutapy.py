@@ -17,14 +17,14 @@ from gpuboruta.boruta.history import CONFIRMED, REJECTED, TENTATIVE, History
 from gpuboruta.boruta.loop import run_rounds
 from gpuboruta.boruta.parameters import draw_seed
 from gpuboruta.boruta.rule import Rule
-from gpuboruta.device import choose_device, thread_count
+from gpuboruta.core.device import choose_device, thread_count
+from gpuboruta.dataset.dataset import check_size, prepare
 from gpuboruta.engines import models, sklearn_forest
 from gpuboruta.engines.base import Engine, Round
 from gpuboruta.engines.estimator import EstimatorEngine
-from gpuboruta.forest.dataset import check_size, prepare
 from gpuboruta.forest.settings import ForestSettings
-from gpuboruta.selector import TableSelector, check_columns, remember_columns
 from gpuboruta.table import Table, Target, as_table, read_target, take_columns, to_host
+from gpuboruta.table.selector import TableSelector, check_columns, remember_columns
 
 _DEPTH_WHEN_UNLIMITED = 10
 _MOST_TREES = 500_000

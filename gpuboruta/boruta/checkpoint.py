@@ -11,9 +11,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gpuboruta.atomic import replacing
 from gpuboruta.boruta.history import History, RoundRecord
 from gpuboruta.boruta.run import Run
+from gpuboruta.core.atomic import replacing
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

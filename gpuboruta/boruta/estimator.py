@@ -16,15 +16,15 @@ from gpuboruta.boruta.parameters import check_parameters, draw_seed
 from gpuboruta.boruta.progress import Listener, describe_counts, progress
 from gpuboruta.boruta.rule import Rule
 from gpuboruta.boruta.run import Run, digest
-from gpuboruta.device import Device, choose_device, thread_count
-from gpuboruta.distributed import header_of, is_partitioned
+from gpuboruta.core.device import Device, choose_device, thread_count
+from gpuboruta.dataset.dataset import Dataset, check_size, prepare
+from gpuboruta.dataset.dependence import INDEPENDENT
 from gpuboruta.engines.base import Engine
+from gpuboruta.engines.dask import header_of, is_partitioned
 from gpuboruta.engines.models import task_for
-from gpuboruta.forest.dataset import Dataset, check_size, prepare
-from gpuboruta.forest.dependence import INDEPENDENT
 from gpuboruta.forest.settings import ForestSettings
-from gpuboruta.selector import TableSelector, check_columns, remember_columns
 from gpuboruta.table import Array, Table, as_table, read_target, read_vector, read_weights
+from gpuboruta.table.selector import TableSelector, check_columns, remember_columns
 
 
 class Boruta(TableSelector):
@@ -128,7 +128,7 @@ class Boruta(TableSelector):
         """
         check_parameters(self.get_params(deep=False))
         if client is not None or is_partitioned(X):
-            from gpuboruta.distributed.fitting import on_cluster
+            from gpuboruta.engines.dask.fitting import on_cluster
 
             with on_cluster(self, client, X, y, sample_weight, groups) as (remote, engine, device):
                 return self._decide(self._run_to_continue(remote, remote.digest), remote, engine, device)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gpuboruta.boruta.history import History
-from gpuboruta.forest.dataset import Dataset
+from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.table import Array, array_module
 
 # These never change a round's result. `task` shows in the data, and the seed is compared on its own.

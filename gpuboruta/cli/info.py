@@ -8,7 +8,7 @@ from importlib import import_module, metadata
 import psutil
 
 from gpuboruta import __version__
-from gpuboruta.device import GpuProbe, probe_gpu, thread_count
+from gpuboruta.core.device import GpuProbe, probe_gpu, thread_count
 
 REQUIRED = ("numpy", "numba", "pandas", "pyarrow", "scikit-learn", "scipy", "matplotlib")
 OPTIONAL = ("cupy", "cudf", "cuml", "dask", "dask-cuda", "polars", "shap", "flask", "waitress")

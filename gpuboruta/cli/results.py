@@ -19,7 +19,7 @@ def describe(selector: Any, stability: Any = None) -> str:
         _describe_boruta(selector, stability) if is_boruta(selector) else _describe_steps(selector, stability)
     )
     if stability is not None:
-        from gpuboruta.trust.result import describe as describe_stability
+        from gpuboruta.resampling.result import describe as describe_stability
 
         lines.append(describe_stability(stability.attrs))
     lines.append(f"Task: {selector.task_}. Engine: {selector.engine_}. Seed: {selector.seed_}.")

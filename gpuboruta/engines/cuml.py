@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from gpuboruta.device import free_memory, require_memory, thread_count
+from gpuboruta.core.device import free_memory, require_memory, thread_count
+from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.engines.base import Round
 from gpuboruta.engines.cuml_bins import Codes
 from gpuboruta.engines.models import round_seed
 from gpuboruta.engines.rapids import Rapids
 from gpuboruta.engines.weights import row_weights
-from gpuboruta.forest.dataset import Dataset
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.forest.shadows import lay_out
 from gpuboruta.table import Array, to_host

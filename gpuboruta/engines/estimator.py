@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from gpuboruta.device import require_memory
+from gpuboruta.core.device import require_memory
+from gpuboruta.dataset.dataset import Dataset
+from gpuboruta.dataset.dependence import Dependence
 from gpuboruta.engines import importances as read
 from gpuboruta.engines import models
 from gpuboruta.engines.base import Round
 from gpuboruta.engines.weights import balanced, row_weights
-from gpuboruta.forest.dataset import Dataset
-from gpuboruta.forest.dependence import Dependence
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.forest.shadows import lay_out
 from gpuboruta.table import Array, array_module, move, to_host

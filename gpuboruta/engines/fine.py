@@ -9,12 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpuboruta.device import require_memory
+from gpuboruta.core.device import require_memory
+from gpuboruta.dataset.binning import MISSING
+from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.engines.base import Round
 from gpuboruta.engines.native import NativeEngine, build_forest
 from gpuboruta.forest.base import tag_sources
-from gpuboruta.forest.binning import MISSING
-from gpuboruta.forest.dataset import Dataset
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.forest.shadows import lay_out
 from gpuboruta.table import Array, move, to_host

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.engines.base import Engine, Round
-from gpuboruta.forest.dataset import Dataset
 from gpuboruta.impute import MultipleImputer
 from gpuboruta.table import Table, as_table, move
 

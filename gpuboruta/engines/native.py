@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.engines.base import Round
 from gpuboruta.forest.base import Forest, tag_sources
 from gpuboruta.forest.data import ForestData, encode
-from gpuboruta.forest.dataset import Dataset
 from gpuboruta.forest.settings import ForestSettings
 
 

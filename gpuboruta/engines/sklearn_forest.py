@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
+from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.engines.fine import FineEngine
 from gpuboruta.engines.models import coded_class_weights
 from gpuboruta.engines.native import NativeEngine
 from gpuboruta.engines.weights import balanced
-from gpuboruta.forest.dataset import Dataset
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.table import Array, Target, array_module
 

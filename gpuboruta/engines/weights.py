@@ -1,6 +1,6 @@
 """Row weights for a model that may not take any."""
 
-from gpuboruta.forest.dataset import Dataset
+from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.table import Array, array_module
 
 

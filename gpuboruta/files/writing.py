@@ -20,7 +20,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpuboruta.atomic import replacing
+from gpuboruta.core.atomic import replacing
 from gpuboruta.files.reading import FEATHER_SUFFIXES, PARQUET_SUFFIXES
 from gpuboruta.files.sheet import FileError, ReadOptions, Sheet
 from gpuboruta.files.values import ColumnReader

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gpuboruta.device import choose_device, thread_count
+from gpuboruta.core.device import choose_device, thread_count
 from gpuboruta.filters import moments, ranks
 from gpuboruta.filters.distance import distance_correlation
 from gpuboruta.filters.information import mutual_information

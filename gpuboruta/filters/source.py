@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import ThreadpoolController
 
-from gpuboruta.device import free_memory, require_memory
+from gpuboruta.core.device import free_memory, require_memory
 from gpuboruta.filters.levels import LevelEncoder
 from gpuboruta.filters.moments import SAFE_SQUARES, sum_squares
 from gpuboruta.filters.outcome import Outcome

@@ -6,8 +6,8 @@ from types import ModuleType
 
 import numpy as np
 
-from gpuboruta.forest.dataset import Dataset
-from gpuboruta.forest.dependence import Dependence
+from gpuboruta.dataset.dataset import Dataset
+from gpuboruta.dataset.dependence import Dependence
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.table import Array, array_module, move
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gpuboruta.dataset.dependence import Dependence
 from gpuboruta.forest.base import tag_sources
-from gpuboruta.forest.dependence import Dependence
 from gpuboruta.table import Array, array_module
 
 

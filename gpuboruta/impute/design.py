@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from gpuboruta.device import require_memory
+from gpuboruta.core.device import require_memory
 from gpuboruta.impute.columns import Column
 from gpuboruta.impute.normal import IncompleteRows, draw_missing, expected_given_the_rest
 from gpuboruta.impute.reading import Reader

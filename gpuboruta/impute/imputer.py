@@ -12,14 +12,14 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gpuboruta.boruta.parameters import draw_seed
-from gpuboruta.device import Device, choose_device
+from gpuboruta.core.device import Device, choose_device
 from gpuboruta.impute.columns import LISTED_AS_ID, Column, Roles, describe_column
 from gpuboruta.impute.design import Design, check_size
 from gpuboruta.impute.normal import automatic_ridge, fit_normal
 from gpuboruta.impute.reading import Reader
 from gpuboruta.impute.writing import require_dense, with_changes
-from gpuboruta.selector import check_columns, remember_columns
 from gpuboruta.table import Table, as_table
+from gpuboruta.table.selector import check_columns, remember_columns
 
 # Below this, launching kernels takes longer than the CPU takes to do the work.
 _FEWEST_CELLS_FOR_GPU = 200_000

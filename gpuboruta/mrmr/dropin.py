@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from gpuboruta.device import choose_device, require_memory, thread_count
+from gpuboruta.core.device import choose_device, require_memory, thread_count
 from gpuboruta.filters.scores import read_target_for, score_columns
 from gpuboruta.filters.source import Source
 from gpuboruta.mrmr.encodings import encode_on_all_rows

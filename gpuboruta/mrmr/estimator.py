@@ -12,14 +12,14 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from gpuboruta.boruta.parameters import draw_seed
-from gpuboruta.device import choose_device, thread_count
+from gpuboruta.core.device import choose_device, thread_count
 from gpuboruta.filters.scores import METHODS, name_index, read_target_for, score_columns
 from gpuboruta.filters.source import Source
 from gpuboruta.mrmr.picking import Picker
 from gpuboruta.mrmr.redundancy import Correlations
 from gpuboruta.mrmr.relevance import forest_relevance, read_relevance
-from gpuboruta.selector import TableSelector, remember_columns
 from gpuboruta.table import as_table
+from gpuboruta.table.selector import TableSelector, remember_columns
 
 
 class MRMR(TableSelector):

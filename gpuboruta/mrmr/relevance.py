@@ -11,9 +11,9 @@ from gpuboruta.table import Table, on_host
 
 def forest_relevance(source: Source, seed: int) -> np.ndarray:
     """Out-of-bag permutation Z-scores, which give an identifier or a many-valued column no head start."""
+    from gpuboruta.dataset.dataset import prepare
     from gpuboruta.engines.base import Round
     from gpuboruta.engines.native import NativeEngine
-    from gpuboruta.forest.dataset import prepare
     from gpuboruta.forest.settings import ForestSettings
 
     dataset = prepare(

@@ -16,10 +16,10 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from gpuboruta import __version__
-from gpuboruta.atomic import replacing
+from gpuboruta.core.atomic import replacing
 from gpuboruta.report.findings import DUPLICATE_CORRELATION, MAX_COLUMNS, Findings, examine
-from gpuboruta.selector import check_columns
 from gpuboruta.table import as_table
+from gpuboruta.table.selector import check_columns
 
 NOTEBOOK_ROWS = 15
 KIND_WORDS = {
@@ -147,7 +147,7 @@ def _settings(selector: Any) -> dict[str, Any]:
 
 def _stability_picture(selector: Any, stability: pd.DataFrame) -> str:
     from gpuboruta.report.plots import MAX_NAMED_COLUMNS
-    from gpuboruta.trust.plot import plot_stability
+    from gpuboruta.resampling.plot import plot_stability
 
     if set(stability.index) != set(selector.columns_):
         raise ValueError("stability was computed on other columns than the selector was fitted on.")

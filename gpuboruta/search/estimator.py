@@ -10,16 +10,16 @@ from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from gpuboruta.boruta.parameters import draw_seed
-from gpuboruta.device import choose_device, thread_count
+from gpuboruta.core.device import choose_device, thread_count
+from gpuboruta.dataset.dataset import prepare
 from gpuboruta.engines.models import task_for
-from gpuboruta.forest.dataset import prepare
 from gpuboruta.search import strategies
 from gpuboruta.search.evaluators import by_estimator, by_function
 from gpuboruta.search.folds import fix_folds
 from gpuboruta.search.space import Evaluator, Limits, Space, Subset
 from gpuboruta.search.tree import TreeEvaluator
-from gpuboruta.selector import TableSelector, remember_columns
 from gpuboruta.table import Table, Target, as_table, read_target
+from gpuboruta.table.selector import TableSelector, remember_columns
 
 STRATEGIES = ("forward", "backward", "hill_climbing", "best_first", "exhaustive")
 # One step of a backward search or a climb lists this many column positions at most.

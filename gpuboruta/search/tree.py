@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpuboruta.device import require_memory
+from gpuboruta.core.device import require_memory
+from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.engines.native import build_forest
 from gpuboruta.forest.base import TEST, TRAIN, UNUSED
 from gpuboruta.forest.data import encode
-from gpuboruta.forest.dataset import Dataset
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.search.folds import Folds
 from gpuboruta.search.space import Subset

@@ -15,8 +15,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
-from gpuboruta import Boruta, device
-from gpuboruta.device import GpuProbe
+from gpuboruta import Boruta
+from gpuboruta.core import device
+from gpuboruta.core.device import GpuProbe
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 from gpuboruta.cli import check
 from gpuboruta.cli.check import child, parts, trials
 from gpuboruta.cli.check.parts import Part
-from gpuboruta.device import GpuProbe, probe_gpu
+from gpuboruta.core.device import GpuProbe, probe_gpu
 
 
 @pytest.mark.skipif(probe_gpu().works, reason="there is a GPU")

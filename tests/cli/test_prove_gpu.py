@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from gpuboruta.device import probe_gpu
+from gpuboruta.core.device import probe_gpu
 from scripts import prove_gpu
 from scripts.prove_gpu import STEPS, TEST_GROUPS, Step, run_steps
 

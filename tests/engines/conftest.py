@@ -9,7 +9,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from gpuboruta import Boruta
-from gpuboruta.device import Device
+from gpuboruta.core.device import Device
 
 
 class StandInForest:

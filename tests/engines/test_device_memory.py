@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from gpuboruta.device import free_memory
+from gpuboruta.core.device import free_memory
 
 
 class Resource:
@@ -54,7 +54,7 @@ def test_a_real_pool_takes_nothing_from_free_memory():
     script = """
 import cupy, rmm
 from rmm.allocators.cupy import rmm_cupy_allocator
-from gpuboruta.device import free_memory
+from gpuboruta.core.device import free_memory
 cupy.cuda.set_allocator(rmm_cupy_allocator)
 reserve = cupy.cuda.Device().mem_info[0] // 2 // 256 * 256
 rmm.reinitialize(pool_allocator=True, initial_pool_size=reserve)

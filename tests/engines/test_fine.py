@@ -3,9 +3,9 @@ import pytest
 from sklearn.ensemble import RandomForestRegressor
 
 from gpuboruta import BorutaPy
+from gpuboruta.dataset.dataset import prepare
 from gpuboruta.engines.base import Round
 from gpuboruta.engines.fine import COPIES, FineEngine
-from gpuboruta.forest.dataset import prepare
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.table import as_table, read_target
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from gpuboruta.dataset.dataset import prepare
 from gpuboruta.forest.base import tag_sources
 from gpuboruta.forest.data import encode
-from gpuboruta.forest.dataset import prepare
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.table import as_table, read_target
 

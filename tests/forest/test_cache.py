@@ -10,7 +10,7 @@ import gpuboruta
 
 PRINT_A_SHADOW = """
 import numpy as np
-from gpuboruta.forest.dependence import independent
+from gpuboruta.dataset.dependence import independent
 from gpuboruta.forest.shadows import lay_out
 values, out = np.arange(20, dtype=np.uint8)[None], np.empty((1, 20), np.uint8)
 lay_out(values, out, np.array([0]), np.array([True]), 0, independent(20, np))

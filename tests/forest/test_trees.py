@@ -8,11 +8,11 @@ from scipy.stats import chisquare
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from gpuboruta.dataset.dataset import prepare
+from gpuboruta.dataset.dependence import grouped, independent, ordered_in_time
 from gpuboruta.engines.base import Round
 from gpuboruta.engines.native import NativeEngine
 from gpuboruta.forest.base import TEST, TRAIN, tag_sources
-from gpuboruta.forest.dataset import prepare
-from gpuboruta.forest.dependence import grouped, independent, ordered_in_time
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.forest.shadows import lay_out
 from gpuboruta.table import as_table, read_target

@@ -14,9 +14,9 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.datasets import BANK_RELEVANT
 from gpuboruta import Boruta, MultipleImputer
+from gpuboruta.dataset.dataset import prepare
 from gpuboruta.engines.base import Round
 from gpuboruta.engines.imputing import ImputingEngine
-from gpuboruta.forest.dataset import prepare
 from gpuboruta.impute import blank_cells, pool
 from gpuboruta.table import as_table, read_target
 

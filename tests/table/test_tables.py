@@ -8,7 +8,7 @@ import pytest
 import scipy.sparse
 
 from gpuboruta import Boruta
-from gpuboruta.forest.binning import MISSING, bin_table
+from gpuboruta.dataset.binning import MISSING, bin_table
 from gpuboruta.table import as_table, count_codes, move, take_columns
 
 DAY = dt.datetime(2020, 1, 1)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuboruta.cli.check.trials import ARRAY_TRIALS, CUML_TRIALS, FOREST_TRIALS, INPUTS, Mismatch, attempt
-from gpuboruta.device import probe_gpu
+from gpuboruta.core.device import probe_gpu
 from gpuboruta.engines.rapids import card_obstacle
 
 PASSED, FAILED, NOT_AVAILABLE = "passed", "failed", "not available"

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpuboruta.device import free_memory, thread_count
+from gpuboruta.core.device import free_memory, thread_count
+from gpuboruta.dataset.binning import MISSING
 from gpuboruta.forest.base import Forest
-from gpuboruta.forest.binning import MISSING
 from gpuboruta.forest.cpu.gini_cuts import MOST_HISTOGRAM_CLASSES
 from gpuboruta.forest.cpu.grow import CACHED_BYTES
 from gpuboruta.forest.cpu.histograms import SLOTS

@@ -5,8 +5,8 @@ Each finds, for every cut, the left side's weight and both sides' sums of square
 
 from numba import float64, int64
 
+from gpuboruta.dataset.binning import MISSING
 from gpuboruta.forest.base import Growth
-from gpuboruta.forest.binning import MISSING
 from gpuboruta.forest.cpu import histograms, pairs
 from gpuboruta.forest.cpu.columns import bin_vectors, candidate, top_of
 from gpuboruta.forest.cpu.compiling import inlined

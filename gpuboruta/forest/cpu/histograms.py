@@ -4,7 +4,7 @@ Missing values are taken out before a scan. They go right at turn 0, and at turn
 every left side, so one histogram serves both.
 """
 
-from gpuboruta.forest.binning import MISSING
+from gpuboruta.dataset.binning import MISSING
 from gpuboruta.forest.cpu.compiling import inlined, jit
 from gpuboruta.forest.cpu.job import Space
 from gpuboruta.forest.cpu.lanes import (

@@ -3,8 +3,8 @@
 Each array holds a vector per row.
 """
 
+from gpuboruta.dataset.binning import MISSING
 from gpuboruta.forest.base import Growth
-from gpuboruta.forest.binning import MISSING
 from gpuboruta.forest.cpu.compiling import inlined, jit
 from gpuboruta.forest.cpu.cuts import counts_rows
 from gpuboruta.forest.cpu.job import ADDED, LEFT_ROWS, VALUES, NodeRows, Space, strip

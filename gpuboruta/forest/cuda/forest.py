@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from gpuboruta.dataset.dependence import INDEPENDENT
 from gpuboruta.forest.base import Forest, Growth
 from gpuboruta.forest.cuda.runtime import Runtime
 from gpuboruta.forest.cuda.shadows import fill_tables
 from gpuboruta.forest.cuda.shape import LEVELS, PLANE, LaunchShape
 from gpuboruta.forest.data import ForestData
-from gpuboruta.forest.dependence import INDEPENDENT
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.table import Array
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gpuboruta.device import free_memory
+from gpuboruta.core.device import free_memory
 from gpuboruta.table import Array
 
 Defines: TypeAlias = tuple[tuple[str, int | str], ...]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gpuboruta.dataset.dependence import TIME_BLOCKS, Dependence
 from gpuboruta.forest.cuda.runtime import Defines, Runtime
-from gpuboruta.forest.dependence import TIME_BLOCKS, Dependence
 from gpuboruta.table import Array
 
 _CELL_TYPES = {1: "unsigned char", 2: "unsigned short", 4: "unsigned int", 8: "unsigned long long"}

@@ -1,5 +1,5 @@
 """Makes every child process of a stand-in run find a driver."""
 
-import gpuboruta.device
+import gpuboruta.core.device
 
-gpuboruta.device._driver_cuda_version = lambda: 12
+gpuboruta.core.device._driver_cuda_version = lambda: 12

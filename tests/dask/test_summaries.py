@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpuboruta.distributed.shares import count_shares, deal
-from gpuboruta.distributed.summaries import look_up, merge, summarise
-from gpuboruta.forest.binning import MISSING, bin_columns
+from gpuboruta.dataset.binning import MISSING, bin_columns
+from gpuboruta.engines.dask.shares import count_shares, deal
+from gpuboruta.engines.dask.summaries import look_up, merge, summarise
 from gpuboruta.table import as_table
 
 DAY = datetime.date(2020, 1, 1)

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from gpuboruta.boruta.estimator import Boruta
-from gpuboruta.device import Device, choose_device
-from gpuboruta.distributed import is_partitioned
-from gpuboruta.distributed.cluster import Cluster
-from gpuboruta.distributed.dataset import RemoteDataset, bin_in_place, send_dataset
-from gpuboruta.distributed.frames import PartitionedTable
-from gpuboruta.engines.distributed import DistributedEngine
+from gpuboruta.core.device import Device, choose_device
+from gpuboruta.engines.dask import is_partitioned
+from gpuboruta.engines.dask.cluster import Cluster
+from gpuboruta.engines.dask.dataset import RemoteDataset, bin_in_place, send_dataset
+from gpuboruta.engines.dask.engine import DistributedEngine
+from gpuboruta.engines.dask.frames import PartitionedTable
 from gpuboruta.table import as_table
 
 

@@ -10,11 +10,11 @@ from distributed import get_worker
 from distributed.system import MEMORY_LIMIT
 
 from gpuboruta.boruta.run import digest
-from gpuboruta.device import choose_device, thread_count
+from gpuboruta.core.device import choose_device, thread_count
+from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.engines.native import build_forest
 from gpuboruta.forest.base import Forest
 from gpuboruta.forest.data import ForestData, encode
-from gpuboruta.forest.dataset import Dataset
 from gpuboruta.forest.settings import ForestSettings
 
 

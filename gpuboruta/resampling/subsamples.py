@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from gpuboruta.forest.dataset import MIN_ROWS
-from gpuboruta.forest.dependence import MIN_GROUPS
+from gpuboruta.dataset.dataset import MIN_ROWS
+from gpuboruta.dataset.dependence import MIN_GROUPS
 from gpuboruta.table import Array, Target, to_host
 
 _MOST_TRIES = 200

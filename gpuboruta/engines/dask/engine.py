@@ -9,9 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from gpuboruta.distributed.cluster import Cluster, Task
-from gpuboruta.distributed.worker import Job, grow
 from gpuboruta.engines.base import Round
+from gpuboruta.engines.dask.cluster import Cluster, Task
+from gpuboruta.engines.dask.worker import Job, grow
 from gpuboruta.engines.native import sources_and_keys
 from gpuboruta.forest.base import importances_from
 from gpuboruta.forest.settings import ForestSettings

@@ -237,7 +237,7 @@ def test_a_worker_killed_mid_run_changes_nothing(client, cluster, source):
 
 def test_rows_are_recognised_whatever_types_the_cut_gives_them():
     """cuDF's integers and booleans come to the host as other types where a partition has a gap."""
-    from gpuboruta.distributed.frames import _hashes
+    from gpuboruta.engines.dask.frames import _hashes
 
     parts = [
         pd.DataFrame({"count": [3, 4], "flag": [True, False], "text": pd.Series([None, None], dtype=object)}),

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpuboruta.forest.binning import MISSING, bin_columns
+from gpuboruta.dataset.binning import MISSING, bin_columns
 
 
 @st.composite

@@ -11,11 +11,11 @@ from sklearn.utils.validation import has_fit_parameter
 
 from gpuboruta.boruta.estimator import Boruta, read_groups
 from gpuboruta.boruta.parameters import draw_seed
+from gpuboruta.resampling.boruta_runs import BorutaRuns
+from gpuboruta.resampling.result import Stability, tally
+from gpuboruta.resampling.rows import take_rows
+from gpuboruta.resampling.subsamples import Subsampler
 from gpuboruta.table import as_table, read_target, read_weights, to_host
-from gpuboruta.trust.boruta_runs import BorutaRuns
-from gpuboruta.trust.result import Stability, tally
-from gpuboruta.trust.rows import take_rows
-from gpuboruta.trust.subsamples import Subsampler
 
 MAX_REPEATS = 100_000
 _FOR_A_REPEAT = {"verbose": False, "checkpoint": None, "warm_start": False}

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from gpuboruta.forest.dataset import MAX_ROWS, MIN_ROWS
-from gpuboruta.forest.dependence import MIN_GROUPS
+from gpuboruta.dataset.dataset import MAX_ROWS, MIN_ROWS
+from gpuboruta.dataset.dependence import MIN_GROUPS
 
 _USABLE = 0.6  # of a worker's memory: Dask starts to spill there
 _BYTES_PER_CELL, _BYTES_PER_ROW = 4, 256  # the bins, their pieces and a round's table; vectors and a tree

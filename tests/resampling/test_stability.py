@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestRegressor
 
 from gpuboruta import MRMR, Boruta, BorutaPy, SubsetSearch, stability
-from gpuboruta.forest import dataset
+from gpuboruta.dataset import dataset
+from gpuboruta.resampling import stability_index
+from gpuboruta.resampling.subsamples import Subsampler
 from gpuboruta.table import Target
-from gpuboruta.trust import stability_index
-from gpuboruta.trust.subsamples import Subsampler
 
 
 def table(rows=240, seed=0):

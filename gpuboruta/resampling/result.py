@@ -18,7 +18,7 @@ class Stability(pd.DataFrame):
 
     def plot(self, ax: Any = None) -> Any:  # type: ignore[override]
         """A bar per column that was ever selected, the most frequent on top."""
-        from gpuboruta.trust.plot import plot_stability
+        from gpuboruta.resampling.plot import plot_stability
 
         return plot_stability(self, ax)
 

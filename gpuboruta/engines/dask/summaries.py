@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gpuboruta.forest.binning import MAX_BINS, MISSING, bin_columns
+from gpuboruta.dataset.binning import MAX_BINS, MISSING, bin_columns
 from gpuboruta.table import as_table, to_host
 
 _TAIL = 65  # values kept at each end, where binning puts edges up to rank 64

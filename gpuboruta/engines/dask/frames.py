@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from dask import delayed
 
-from gpuboruta.distributed import header_of, is_partitioned
-from gpuboruta.distributed.cluster import Cluster
-from gpuboruta.distributed.summaries import Lookup, Summary, look_up, merge, summarise
+from gpuboruta.engines.dask import header_of, is_partitioned
+from gpuboruta.engines.dask.cluster import Cluster
+from gpuboruta.engines.dask.summaries import Lookup, Summary, look_up, merge, summarise
 from gpuboruta.table import Array, Kind, Table, as_table, on_host, to_host
 from gpuboruta.table.tables import Columns
 

@@ -6,10 +6,10 @@ from types import ModuleType
 
 import numpy as np
 
-from gpuboruta.device import free_memory, require_memory
-from gpuboruta.forest.binning import MISSING, bin_table
-from gpuboruta.forest.dependence import Dependence, grouped, independent, ordered_in_time
-from gpuboruta.forest.repeats import find_copies
+from gpuboruta.core.device import free_memory, require_memory
+from gpuboruta.dataset.binning import MISSING, bin_table
+from gpuboruta.dataset.dependence import Dependence, grouped, independent, ordered_in_time
+from gpuboruta.dataset.repeats import find_copies
 from gpuboruta.table import Array, Table, Target, array_module, count_codes, move, to_host
 
 MIN_ROWS, MAX_ROWS, MAX_COLUMNS = 10, 100_000_000, 2_000_000

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from gpuboruta.distributed import worker
-from gpuboruta.distributed.cluster import Cluster, Task
-from gpuboruta.distributed.frames import Outline, PartitionedTable
-from gpuboruta.distributed.shares import count_shares, deal, describe_shares
-from gpuboruta.forest.dataset import MAX_COLUMNS, Dataset, prepare
-from gpuboruta.forest.dependence import GROUPED, independent
+from gpuboruta.dataset.dataset import MAX_COLUMNS, Dataset, prepare
+from gpuboruta.dataset.dependence import GROUPED, independent
+from gpuboruta.engines.dask import worker
+from gpuboruta.engines.dask.cluster import Cluster, Task
+from gpuboruta.engines.dask.frames import Outline, PartitionedTable
+from gpuboruta.engines.dask.shares import count_shares, deal, describe_shares
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.table import Array, Table, Target, to_host
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import dask
 from distributed import Client, Future, KilledWorker, get_client, wait
 
-from gpuboruta.device import Device
-from gpuboruta.distributed.worker import Hardware, probe
+from gpuboruta.core.device import Device
+from gpuboruta.engines.dask.worker import Hardware, probe
 
 Placer: TypeAlias = Callable[[str], Future]  # puts one share on the worker at an address
 

@@ -12,12 +12,12 @@ import numpy as np
 from gpuboruta.boruta.estimator import Boruta
 from gpuboruta.boruta.history import CONFIRMED, TENTATIVE, History
 from gpuboruta.boruta.parameters import check_parameters, draw_seed
-from gpuboruta.device import thread_count
-from gpuboruta.forest.dataset import Dataset
-from gpuboruta.forest.dependence import GROUPED, IN_TIME
+from gpuboruta.core.device import thread_count
+from gpuboruta.dataset.dataset import Dataset
+from gpuboruta.dataset.dependence import GROUPED, IN_TIME
 from gpuboruta.forest.shadows import lay_out
+from gpuboruta.resampling.subsamples import Subsampler
 from gpuboruta.table import as_table
-from gpuboruta.trust.subsamples import Subsampler
 
 # Past these a round fills the hardware alone, and would be slow to interrupt on one thread.
 _SMALL_ROWS, _SMALL_CELLS = 5_000, 2**21

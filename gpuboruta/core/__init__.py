@@ -1,0 +1,1 @@
+"""What every layer uses: the device, seeds, parameter checks, atomic files and progress."""

@@ -1,0 +1,1 @@
+"""A table made ready: bins, repeated rows, dependence between rows, and a digest."""
