@@ -49,7 +49,7 @@ def one_round(title, X, y, n_trees, repeats) -> None:
     )
     matrix, is_classes = (
         cupy.asfortranarray(cupy.concatenate([values, shadows]).T),
-        dataset.target.n_classes > 0,
+        dataset.target.task == "classification",
     )
     target = dataset.target.values.astype(np.int32 if is_classes else np.float32)
     forest = (rapids.classifier if is_classes else rapids.regressor)(

@@ -24,7 +24,7 @@ TEST_GROUPS = {
     "forest": ["forest", "dataset", "table", "search"],
     "engines": ["engines"],
     "boruta": ["boruta", "cli", "resampling", "dask", "released"],
-    "arrays": ["filters", "mrmr", "impute", "report", "stand_ins"],
+    "arrays": ["filters", "mrmr", "impute", "report", "stand_ins", "core"],
 }
 
 

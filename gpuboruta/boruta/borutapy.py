@@ -4,8 +4,8 @@ import math
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
-from numbers import Integral, Real
+from dataclasses import KW_ONLY, dataclass, replace
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -15,83 +15,124 @@ from scipy.stats import false_discovery_control, rankdata
 
 from gpuboruta.boruta.history import CONFIRMED, REJECTED, TENTATIVE, History
 from gpuboruta.boruta.loop import run_rounds
-from gpuboruta.boruta.parameters import draw_seed
+from gpuboruta.boruta.rounds_selector import RoundsSelector
 from gpuboruta.boruta.rule import Rule
-from gpuboruta.core.device import choose_device, thread_count
+from gpuboruta.core.device import Device, choose_device, thread_count
+from gpuboruta.core.parameters import AUTO, N_TREES, check_parameters, up_to, whole
+from gpuboruta.core.progress import Watcher
+from gpuboruta.core.seeds import draw_seed
 from gpuboruta.dataset.dataset import check_size, prepare
 from gpuboruta.engines import models, sklearn_forest
 from gpuboruta.engines.base import Engine, Round
 from gpuboruta.engines.estimator import EstimatorEngine
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.table import Table, Target, as_table, read_target, take_columns, to_host
-from gpuboruta.table.selector import TableSelector, check_columns, remember_columns
+from gpuboruta.table.selector import check_columns
 
 _DEPTH_WHEN_UNLIMITED = 10
-_MOST_TREES = 500_000
 
 
-class BorutaPy(TableSelector):
+@dataclass(repr=False, eq=False)
+class BorutaPy(RoundsSelector):
     """A drop-in for `boruta.BorutaPy`: the same arguments, tests and attributes.
 
     Parameters
     ----------
-    estimator : the model to fit each round. It is cloned, never changed.
-    n_estimators : trees in each round, in place of the model's own, or "auto" to suit the columns left.
-    perc : the percentile of the shadows' importances that a hit must beat.
-    alpha : the level of the tests.
-    two_step : Benjamini-Hochberg over the columns, then Bonferroni over the rounds. False is
-        Bonferroni over the columns.
-    max_iter : one more than the most rounds.
-    random_state : the seed.
-    verbose : 1 prints each round's number, and 2 its counts too.
-    early_stopping, n_iter_no_change : stop after that many rounds in which no verdict changed.
-    accelerate : grow a plain scikit-learn random forest with the native engine.
-    engine : where that runs: "cuda", "cpu", or "auto" for "cuda" where a GPU works.
+    estimator : scikit-learn model
+        The model to fit each round. It is cloned, never changed.
+    n_estimators : int or "auto", default=1000
+        The trees in each round, in place of the model's own. "auto" suits them to the columns left.
+    perc : float, default=100
+        The percentile of the shadows' importances that a hit must beat.
+    alpha : float, default=0.05
+        The level of the tests.
+    two_step : bool, default=True
+        Benjamini-Hochberg over the columns, then Bonferroni over the rounds. False is Bonferroni over
+        the columns.
+    max_iter : int, default=100
+        One more than the most rounds.
+    random_state : int or generator, optional
+        The seed.
+    verbose : int or callable, default=0
+        1 prints each round's number, and 2 its counts too. A function is given the history after each
+        round, and cancels the fit by raising an exception.
+    early_stopping : bool, default=False
+        Whether to stop once verdicts no longer change.
+    n_iter_no_change : int, default=20
+        The rounds without a change that stop it.
+    accelerate : bool, default=True
+        Whether the native engine grows a plain scikit-learn random forest.
+    engine : {"auto", "cuda", "cpu"}, default="auto"
+        Where the native engine runs.
 
     Attributes
     ----------
-    support_, support_weak_ : per column, whether it is confirmed, or undecided but above the shadows.
-    ranking_ : 1 for confirmed, 2 for weak, then the rest in order.
-    n_features_ : how many are confirmed.
-    importance_history_ : a row of zeros, then a row per round, with NaN after a rejection.
-    engine_, engine_note_ : "cuda" or "cpu", or "estimator" where the model was fit as given, and why.
-    history_, n_iter_, seed_ : as in `Boruta`.
+    support_, support_weak_ : ndarray of shape (n_columns,)
+        Whether each column is confirmed; and whether it is undecided but above the shadows.
+    ranking_ : ndarray of shape (n_columns,)
+        1 for confirmed columns, 2 for weak ones if there are any, then the rest in order.
+    n_features_ : int
+        How many columns are confirmed.
+    importance_history_ : ndarray of shape (n_iter_ + 1, n_columns)
+        A row of zeros, then a row per round, with NaN after a rejection.
+    engine_, engine_note_ : str
+        "cuda" or "cpu", or "estimator" where the model was fitted as given; and why.
+    selected_, history_, n_iter_, notes_, seed_
+        As in `Boruta`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_friedman1
+    >>> from sklearn.ensemble import RandomForestRegressor
+    >>> from gpuboruta import BorutaPy
+    >>> X, y = make_friedman1(300, n_features=8, random_state=0)
+    >>> forest = RandomForestRegressor(max_depth=8)
+    >>> BorutaPy(forest, "auto", max_iter=20, random_state=0).fit(X, y).n_features_
+    5
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        n_estimators: int | str = 1000,
-        perc: float = 100,
-        alpha: float = 0.05,
-        two_step: bool = True,
-        max_iter: int = 100,
-        random_state: Any = None,
-        verbose: int = 0,
-        early_stopping: bool = False,
-        n_iter_no_change: int = 20,
-        *,
-        accelerate: bool = True,
-        engine: str = "auto",
-    ) -> None:
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.perc = perc
-        self.alpha = alpha
-        self.two_step = two_step
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.verbose = verbose
-        self.early_stopping = early_stopping
-        self.n_iter_no_change = n_iter_no_change
-        self.accelerate = accelerate
-        self.engine = engine
+    estimator: Any
+    n_estimators: int | str = 1000
+    perc: float = 100
+    alpha: float = 0.05
+    two_step: bool = True
+    max_iter: int = 100
+    random_state: Any = None
+    verbose: int | Watcher = 0
+    early_stopping: bool = False
+    n_iter_no_change: int = 20
+    _: KW_ONLY
+    accelerate: bool = True
+    engine: str = "auto"
 
     def fit(self, X: Any, y: Any) -> Self:
-        self._check_parameters()
+        """Decide each column of X.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            Any container that `Boruta` takes.
+        y : vector of shape (n_rows,)
+            The target.
+
+        Returns
+        -------
+        BorutaPy
+            This selector, fitted.
+        """
+        models.check_model(self.estimator)
+        check_parameters(
+            vars(self),
+            n_estimators=AUTO | N_TREES,
+            perc=up_to(100),
+            alpha=up_to(1),
+            max_iter=whole(2),
+            n_iter_no_change=whole(0),
+        )
         seed, table = draw_seed(self.random_state), as_table(X)
         check_size(table, np)
-        engine, note = self._engine(table, read_target(y, table, models.task_for(self.estimator, "auto")))
+        target = read_target(y, table, models.task_for(self.estimator, "auto"))
+        engine, note = self._engine(table, target)
         every_column = np.ones(table.n_columns, bool)  # BorutaPy tests constant columns too
         history, last_change = History.start(every_column), 1
         rule = _PercentileRule(self.alpha, percentile=self.perc, two_step=self.two_step)
@@ -100,12 +141,17 @@ class BorutaPy(TableSelector):
                 if not np.array_equal(latest.verdicts, history.verdicts):
                     last_change = len(latest)
                 history = latest
+                if callable(self.verbose):
+                    self.verbose(history)
                 self._print(len(history), map(history.count, (CONFIRMED, TENTATIVE, REJECTED)))
                 if self.early_stopping and len(history) - last_change >= self.n_iter_no_change:
                     break
-        remember_columns(self, table)
-        self.history_, self.n_iter_, self.seed_ = history, len(history), seed
-        self.engine_, self.engine_note_ = engine.name, note
+        stop_reason = (
+            "no verdict was changing" if len(history) < self.max_iter - 1 else "max_iter was reached"
+        )
+        stop_reason = stop_reason if history.count(TENTATIVE) else "every column was decided"
+        self._remember(table, target, Device(engine.name, note), seed, [], stop_reason)
+        self.history_, self.n_iter_ = history, len(history)
         self.support_ = history.verdicts == CONFIRMED
         self.support_weak_ = (history.rough_fixed().verdicts == CONFIRMED) & ~self.support_
         self.n_features_ = int(self.support_.sum())
@@ -117,45 +163,55 @@ class BorutaPy(TableSelector):
         return self
 
     def transform(self, X: Any, weak: bool = False, return_df: bool = False) -> Any:
-        """The confirmed columns, and the weak ones if asked, in X's own kind of container.
+        """Keep the confirmed columns.
 
-        `return_df` makes a pandas frame of an array; a frame stays one either way.
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            With the columns seen in `fit`.
+        weak : bool, default=False
+            Whether to keep the weak columns too.
+        return_df : bool, default=False
+            Whether to make a pandas frame of an array. A frame stays one either way.
+
+        Returns
+        -------
+        table of shape (n_rows, n_kept)
+            In X's own kind of container.
         """
         kept, table = self.get_support(), as_table(X)
         check_columns(self, table)
         kept = kept | self.support_weak_ if weak else kept
         columns = take_columns(X, np.flatnonzero(kept))
         if return_df and table.labels is None:
-            dense = columns.toarray() if hasattr(columns, "toarray") else columns
-            return pd.DataFrame(to_host(dense), columns=self._names(kept))
+            return pd.DataFrame(
+                to_host(columns.toarray() if table.is_sparse else columns), columns=self._names(kept)
+            )
         return columns
 
     def fit_transform(self, X: Any, y: Any, weak: bool = False, return_df: bool = False) -> Any:
+        """Fit, and keep the confirmed columns.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            Any container that `Boruta` takes.
+        y : vector of shape (n_rows,)
+            The target.
+        weak, return_df : bool, default=False
+            As in `transform`.
+
+        Returns
+        -------
+        table of shape (n_rows, n_kept)
+            In X's own kind of container.
+        """
         return self.fit(X, y).transform(X, weak, return_df)
 
-    def _check_parameters(self) -> None:
-        models.check_model(self.estimator)
-
-        def whole(value: Any, least: int, most: float = math.inf) -> bool:
-            return isinstance(value, Integral) and least <= int(value) <= most
-
-        def up_to(value: Any, most: float) -> bool:
-            return isinstance(value, Real) and 0 < float(value) <= most
-
-        checks = {
-            "n_estimators": (
-                self.n_estimators == "auto" or whole(self.n_estimators, 1, _MOST_TREES),
-                f"'auto' or a whole number from 1 to {_MOST_TREES:,}",
-            ),
-            "perc": (up_to(self.perc, 100), "above 0 and at most 100"),
-            "alpha": (up_to(self.alpha, 1), "above 0 and at most 1"),
-            "max_iter": (whole(self.max_iter, 2), "a whole number, at least 2"),
-            "n_iter_no_change": (whole(self.n_iter_no_change, 0), "a whole number, at least 0"),
-            "engine": (self.engine in ("auto", "cuda", "cpu"), "'auto', 'cuda' or 'cpu'"),
-        }
-        for name, (is_valid, expected) in checks.items():
-            if not is_valid:
-                raise ValueError(f"{name} must be {expected}, not {getattr(self, name)!r}.")
+    @property
+    def _history(self) -> History:
+        verdicts = np.select([self.get_support(), self.support_weak_], [CONFIRMED, TENTATIVE], REJECTED)
+        return replace(self.history_, verdicts=verdicts)
 
     def _engine(self, table: Table, target: Target) -> tuple[Engine, str]:
         obstacle = sklearn_forest.obstacle(self.estimator) if self.accelerate else "accelerate is off"
@@ -197,7 +253,7 @@ class BorutaPy(TableSelector):
         return lambda n_columns: max(1, int(100 * math.sqrt(2 * n_columns) / levels))
 
     def _print(self, iteration: int, counts: Any, finished: bool = False) -> None:
-        if not self.verbose or self.verbose < 0:
+        if not isinstance(self.verbose, Integral) or self.verbose < 1:
             return
         if self.verbose == 1 and not finished:
             print(f"Iteration: {iteration} / {self.max_iter}")

@@ -2,32 +2,28 @@
 
 import copy
 import os
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from gpuboruta.boruta.checkpoint import load, saving
-from gpuboruta.boruta.history import CONFIRMED, REJECTED, TENTATIVE, History
-from gpuboruta.boruta.loop import run_rounds
-from gpuboruta.boruta.parameters import check_parameters, draw_seed
-from gpuboruta.boruta.progress import Listener, describe_counts, progress
-from gpuboruta.boruta.rule import Rule
-from gpuboruta.boruta.run import Run, digest
-from gpuboruta.core.device import Device, choose_device, thread_count
-from gpuboruta.dataset.dataset import Dataset, check_size, prepare
-from gpuboruta.dataset.dependence import INDEPENDENT
-from gpuboruta.engines.base import Engine
-from gpuboruta.engines.dask import header_of, is_partitioned
-from gpuboruta.engines.models import task_for
-from gpuboruta.forest.settings import ForestSettings
-from gpuboruta.table import Array, Table, as_table, read_target, read_vector, read_weights
-from gpuboruta.table.selector import TableSelector, check_columns, remember_columns
+from gpuboruta.boruta.history import CONFIRMED, REJECTED, TENTATIVE
+from gpuboruta.boruta.plan import Plan
+from gpuboruta.boruta.rounds_selector import RoundsSelector
+from gpuboruta.boruta.run import Run
+from gpuboruta.core.device import Device
+from gpuboruta.core.parameters import NONE, check_parameters, whole
+from gpuboruta.core.progress import Verbose, watching
+from gpuboruta.core.seeds import draw_seed
+from gpuboruta.dataset.overview import Overview
+from gpuboruta.dataset.preparation import Vectors
+from gpuboruta.engines.request import Site
 
 
-class Boruta(TableSelector):
+@dataclass(repr=False, eq=False)
+class Boruta(RoundsSelector):
     """Find every column that helps to explain a target.
 
     Each round fits a forest on the columns and on shuffled copies of them, the shadows. A column
@@ -36,149 +32,173 @@ class Boruta(TableSelector):
 
     Parameters
     ----------
-    n_estimators : trees in each round.
-    max_iter : the most rounds. Columns still undecided then are tentative.
-    alpha : the level of each round's test, before Bonferroni's correction.
-    engine : "cuda", "cpu", "cuml", or "auto" for "cuda" where a GPU works and "cpu" elsewhere.
-    estimator : a model to fit in place of the native forest. Its own settings win.
-    importance : "permutation" (the native default), "impurity", or with an estimator "shap" or a function.
-    shadows : "auto" keeps enough shadows that noise does not win late in a run; "classic" is R's rule.
-    balance_classes : score rare classes as much as common ones. False is R's misclassification rate.
-    task : "classification", "regression", or "auto" to tell from y.
-    robust_target : rank a regression target; "auto" does when a few rows hold most of its variance.
-    merge_duplicates : turn copies of a row into weights; "auto" does where they cannot be chance.
-    keep_tentative : whether `support_`, `selected_` and `transform` include tentative columns.
-    imputer : a `MultipleImputer`, to use another imputation each round. Missing values need none.
-    time_ordered : rows are in time order, so draw blocks of them and shift the shadows.
-    warm_start : continue the previous fit on the same data, up to a higher `max_iter`.
-    checkpoint : a file that saves the run as it goes, and from which a later fit resumes.
-    max_depth, max_features, max_samples : limits on each tree, as in scikit-learn.
-    n_jobs : CPU threads; -1 is all cores. The result does not depend on it.
-    verbose : True for a progress bar, "auto" for one on long interactive runs, or a function
-        that is given the history after each round.
-    random_state : the seed. One seed gives one result on "cuda" and "cpu".
+    n_estimators : int, default=500
+        The trees in each round.
+    max_iter : int, default=99
+        The most rounds. Columns still undecided then are tentative.
+    alpha : float, default=0.01
+        The level of each round's test, before Bonferroni's correction. It is no false-positive rate.
+    engine : {"auto", "cuda", "cpu", "cuml"}, default="auto"
+        Which forest to grow. "auto" is "cuda" where a GPU works, and "cpu" elsewhere.
+    estimator : scikit-learn model, optional
+        A model to fit in place of the forest. It is cloned, and its own settings win.
+    importance : {"auto", "permutation", "impurity", "shap"} or callable, default="auto"
+        How a column is scored. "auto" is "permutation" for the native forest, and otherwise the model's
+        own measure. "shap" and a function need an `estimator`.
+    shadows : {"auto", "classic"}, default="auto"
+        "auto" keeps enough shadows that noise does not win late in a run; "classic" is R's rule.
+    balance_classes : bool or "auto", default="auto"
+        Whether rare classes count as much as common ones. False is R's misclassification rate.
+    task : {"auto", "classification", "regression"}, default="auto"
+        How to read y.
+    robust_target : bool or "auto", default="auto"
+        Whether to rank a regression target. "auto" does when a few rows hold most of its variance.
+    merge_duplicates : bool or "auto", default="auto"
+        Whether to turn copies of a row into weights. "auto" does where they cannot be chance.
+    keep_tentative : bool, default=False
+        Whether `support_`, `selected_` and `transform` include tentative columns.
+    imputer : MultipleImputer, optional
+        Gives each round another imputation. Missing values need none.
+    time_ordered : bool, default=False
+        Whether the rows are in time order. Trees then draw blocks of them, and shadows are shifted.
+    warm_start : bool, default=False
+        Whether to continue the previous fit on the same data, up to a higher `max_iter`.
+    checkpoint : str or path, optional
+        A file that saves the run as it goes, and from which a later fit resumes.
+    max_depth : int, optional
+        The deepest that a tree grows.
+    max_features : {"sqrt", "log2"}, int, float or None, default="sqrt"
+        How many of the columns and shadows a node tries: a count, a share, or None for all.
+    max_samples : int or float, optional
+        The rows that a tree draws: a count or a share. By default, as many as there are.
+    n_jobs : int or None, default=-1
+        CPU threads; -1 is all cores. The result does not depend on it.
+    verbose : bool, "auto" or callable, default="auto"
+        True shows a progress bar, and "auto" shows one on long interactive runs. A function is given
+        the history after each round, and cancels the fit by raising an exception.
+    random_state : int or generator, optional
+        The seed. One seed gives one result on "cuda", "cpu" and a cluster.
 
     Attributes
     ----------
-    confirmed_, tentative_, rejected_, selected_ : lists of names, in column order.
-    support_, ranking_ : per column, whether it is selected, and its rank from 1.
-    history_ : each round's importances, and the shadows' minimum, mean and maximum.
-    n_iter_, engine_, task_, seed_, stop_reason_, notes_ : how the run went.
+    confirmed_, tentative_, rejected_, selected_ : list
+        Names, in column order. An array's columns are "x0", "x1" and so on.
+    support_ : ndarray of shape (n_columns,)
+        Whether each column is selected.
+    ranking_ : ndarray of shape (n_columns,)
+        Each column's rank from 1: confirmed, tentative, then rejected, each by median importance.
+    history_ : History
+        Each round's `importances`, and the shadows' `shadow_min`, `shadow_mean` and `shadow_max`.
+    n_iter_ : int
+        The rounds that ran.
+    engine_, task_, stop_reason_ : str
+        What ran, how y was read, and why the run ended.
+    notes_ : list of str
+        What was done to the data, and what to beware of.
+    seed_ : int
+        Repeats the run when passed as `random_state`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_friedman1
+    >>> from gpuboruta import Boruta
+    >>> X, y = make_friedman1(300, n_features=8, random_state=0)
+    >>> Boruta(random_state=0).fit(X, y).confirmed_
+    ['x0', 'x1', 'x2', 'x3', 'x4']
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 500,
-        max_iter: int = 99,
-        alpha: float = 0.01,
-        *,
-        engine: str = "auto",
-        estimator: Any = None,
-        importance: Any = "auto",
-        shadows: str = "auto",
-        balance_classes: bool | str = "auto",
-        task: str = "auto",
-        robust_target: bool | str = "auto",
-        merge_duplicates: bool | str = "auto",
-        keep_tentative: bool = False,
-        imputer: Any = None,
-        time_ordered: bool = False,
-        warm_start: bool = False,
-        checkpoint: str | os.PathLike[str] | None = None,
-        max_depth: int | None = None,
-        max_features: int | float | str | None = "sqrt",
-        max_samples: int | float | None = None,
-        n_jobs: int | None = -1,
-        verbose: bool | int | str | Listener = "auto",
-        random_state: Any = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_iter = max_iter
-        self.alpha = alpha
-        self.engine = engine
-        self.estimator = estimator
-        self.importance = importance
-        self.shadows = shadows
-        self.balance_classes = balance_classes
-        self.task = task
-        self.robust_target = robust_target
-        self.merge_duplicates = merge_duplicates
-        self.keep_tentative = keep_tentative
-        self.imputer = imputer
-        self.time_ordered = time_ordered
-        self.warm_start = warm_start
-        self.checkpoint = checkpoint
-        self.max_depth = max_depth
-        self.max_features = max_features
-        self.max_samples = max_samples
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.random_state = random_state
+    n_estimators: int = 500
+    max_iter: int = 99
+    alpha: float = 0.01
+    _: KW_ONLY
+    engine: str = "auto"
+    estimator: Any = None
+    importance: Any = "auto"
+    shadows: str = "auto"
+    balance_classes: bool | str = "auto"
+    task: str = "auto"
+    robust_target: bool | str = "auto"
+    merge_duplicates: bool | str = "auto"
+    keep_tentative: bool = False
+    imputer: Any = None
+    time_ordered: bool = False
+    warm_start: bool = False
+    checkpoint: str | os.PathLike[str] | None = None
+    max_depth: int | None = None
+    max_features: int | float | str | None = "sqrt"
+    max_samples: int | float | None = None
+    n_jobs: int | None = -1
+    verbose: Verbose = "auto"
+    random_state: Any = None
 
     @classmethod
     def classic(cls, **parameters: Any) -> Self:
-        """A selector that behaves as R Boruta does, with our four changed defaults set R's way."""
+        """Make a selector that behaves as R Boruta does.
+
+        Parameters
+        ----------
+        **parameters : dict
+            Any of Boruta's own.
+
+        Returns
+        -------
+        Boruta
+            With every default that differs from R's set R's way.
+        """
         as_in_r = dict(shadows="classic", balance_classes=False, robust_target=False, merge_duplicates=False)
         return cls(**{**as_in_r, **parameters})
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, client: Any = None) -> Self:
-        """Decide each column of X. Rows that share a value of `groups` are treated as dependent.
+        """Decide each column of X.
 
-        With a Dask `client` its workers grow the trees, and X may be a Dask frame.
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            NumPy, pandas, Polars, PyArrow, CuPy, cuDF, SciPy sparse or Dask. Text, dates and gaps need
+            no preparation.
+        y : vector of shape (n_rows,)
+            The target: classes or numbers.
+        sample_weight : vector of shape (n_rows,), optional
+            Each row's weight. Rows of weight zero are left out.
+        groups : vector of shape (n_rows,), optional
+            Rows that share a value, such as one patient's, are treated as dependent.
+        client : distributed.Client, optional
+            Its workers grow the trees.
+
+        Returns
+        -------
+        Boruta
+            This selector, fitted.
         """
-        check_parameters(self.get_params(deep=False))
-        if client is not None or is_partitioned(X):
-            from gpuboruta.engines.dask.fitting import on_cluster
-
-            with on_cluster(self, client, X, y, sample_weight, groups) as (remote, engine, device):
-                return self._decide(self._run_to_continue(remote, remote.digest), remote, engine, device)
-        device = self._device()
-        dataset = self._prepare(as_table(X), y, sample_weight, groups, device)
-        run = self._run_to_continue(dataset, digest(dataset))
-        return self._decide(run, dataset, self._engine(X, dataset, run.seed), device)
-
-    def transform(self, X: Any) -> Any:
-        """The selected columns of X, in X's own kind of container and on its own device."""
-        if not is_partitioned(X):
-            return super().transform(X)
-        positions = self.get_support(indices=True).tolist()
-        check_columns(self, as_table(header_of(X)))
-        return getattr(X, "iloc", X)[:, positions]
-
-    def _rounds(self, engine: Engine, history: History, dataset: Dataset, seed: int) -> Iterator[History]:
-        rule = Rule(self.alpha, self.shadows == "auto", dependent_rows=dataset.dependence.kind != INDEPENDENT)
-        return run_rounds(engine, rule, history, dataset.varying, seed, self.max_iter)
-
-    def _decide(self, run: Run, dataset: Dataset, engine: Engine, device: Device) -> Self:
-        rounds = self._rounds(engine, run.history, dataset, run.seed)
-        try:
-            with (
-                saving(run, self.checkpoint) as save,
-                progress(self.verbose, engine.name, len(run.history), self.max_iter) as show,
-            ):
-                for run.history in rounds:
-                    save()
-                    show(run.history)
-        except KeyboardInterrupt:
-            # Raised on, so that a script does not carry on with half an answer.
-            self._keep(run, dataset, engine, device, "it was interrupted")
-            raise
+        plan = Plan.of(self)
+        with plan.site(X, Vectors(y, sample_weight, groups), client) as site:
+            run = self._run_to_continue(site.overview)
+            engine = site.engine(run.seed)
+            bar = watching(self.verbose, f"Boruta on {engine.name}", "round", self.max_iter, len(run.history))
+            try:
+                with saving(run, self.checkpoint) as save, bar as show:
+                    for history in plan.rounds(engine, site.overview, run.history, run.seed):
+                        run.history = history
+                        save()
+                        show(history)
+            except KeyboardInterrupt:
+                # Raised on, so that a script does not carry on with half an answer.
+                self._keep(run, site, engine.name, "it was interrupted")
+                raise
         undecided = run.history.count(TENTATIVE)
         self._keep(
-            run, dataset, engine, device, "max_iter was reached" if undecided else "every column was decided"
+            run, site, engine.name, "max_iter was reached" if undecided else "every column was decided"
         )
         return self
 
-    def _keep(self, run: Run, dataset: Dataset, engine: Engine, device: Device, stop_reason: str) -> None:
-        remember_columns(self, dataset.table)
-        self._run, self.history_, self.seed_, self.stop_reason_ = run, run.history, run.seed, stop_reason
-        self.kinds_, self.notes_ = dataset.table.kinds, dataset.notes
-        self.engine_, self.engine_note_ = engine.name, device.note
-        self.task_, self.task_note_ = dataset.target.task, dataset.target.reason
+    def _keep(self, run: Run, site: Site, engine: str, stop_reason: str) -> None:
+        ran_on = Device(engine, site.device.note)
+        self._remember(site.table, site.target, ran_on, run.seed, site.overview.notes, stop_reason)
+        self._run, self.history_ = run, run.history
 
-    def _run_to_continue(self, dataset: Dataset, data: str) -> Run:
+    def _run_to_continue(self, overview: Overview) -> Run:
         parameters = self.get_params()
-        run = Run.start(data, dataset.varying, parameters, draw_seed(self.random_state))
+        run = Run.start(overview, parameters, draw_seed(self.random_state))
         if self.warm_start and hasattr(self, "_run"):
             return run.continuing(
                 self._run, parameters, "warm_start", "Set warm_start=False to start afresh."
@@ -190,85 +210,21 @@ class Boruta(TableSelector):
             )
         return run
 
-    def _device(self) -> Device:
-        return choose_device("cuda" if self.engine == "cuml" else self.engine)
-
-    def _prepare(self, table: Table, y: Any, sample_weight: Any, groups: Any, device: Device) -> Dataset:
-        check_size(table, device.xp)
-        inputs = self._read(table, y, sample_weight, groups)
-        return prepare(table, xp=device.xp, threads=thread_count(self.n_jobs), **inputs)
-
-    def _read(self, table: Table, y: Any, sample_weight: Any, groups: Any) -> dict[str, Any]:
-        """The arguments of `prepare` that do not depend on where the table is."""
-        if groups is not None and self.time_ordered:
-            raise ValueError("Pass groups or set time_ordered=True, not both.")
-        return dict(
-            target=read_target(y, table, task_for(self.estimator, self.task)),
-            weights=read_weights(sample_weight, table),
-            groups=read_groups(groups, table),
-            time_ordered=self.time_ordered,
-            robust_target=self.robust_target,
-            merge_duplicates=self.merge_duplicates,
-        )
-
-    def _engine(self, X: Any, dataset: Dataset, seed: int) -> Engine:
-        if self.imputer is None:
-            return self._plain_engine(dataset)
-        from gpuboruta.engines.imputing import ImputingEngine
-
-        return ImputingEngine(self.imputer, X, dataset, self._plain_engine, seed)
-
-    def _settings(self) -> ForestSettings:
-        return ForestSettings(
-            n_estimators=int(self.n_estimators),
-            importance="impurity" if self.importance == "impurity" else "permutation",
-            balance_classes=self.balance_classes,
-            max_depth=self.max_depth,
-            max_features=self.max_features,
-            max_samples=self.max_samples,
-            n_jobs=self.n_jobs,
-        )
-
-    def _native_settings(self) -> ForestSettings:
-        if self.importance not in ("auto", "permutation", "impurity"):
-            raise ValueError(
-                f"importance must be 'auto', 'permutation' or 'impurity', not {self.importance!r}. "
-                "SHAP values and functions need an estimator."
-            )
-        return self._settings()
-
-    def _plain_engine(self, dataset: Dataset) -> Engine:
-        if self.estimator is not None:
-            from gpuboruta.engines.estimator import EstimatorEngine
-
-            return EstimatorEngine(dataset, self.estimator, self.importance, self._settings())
-        if self.engine == "cuml":
-            from gpuboruta.engines.cuml import CumlEngine
-
-            return CumlEngine(dataset, self.importance, self._settings())
-        from gpuboruta.engines.native import NativeEngine
-
-        return NativeEngine(dataset, self._native_settings())
-
     @property
     def confirmed_(self) -> list[Hashable]:
-        return self._names(self._verdicts == CONFIRMED)
+        return self._names(self._history.verdicts == CONFIRMED)
 
     @property
     def tentative_(self) -> list[Hashable]:
-        return self._names(self._verdicts == TENTATIVE)
+        return self._names(self._history.verdicts == TENTATIVE)
 
     @property
     def rejected_(self) -> list[Hashable]:
-        return self._names(self._verdicts == REJECTED)
+        return self._names(self._history.verdicts == REJECTED)
 
     @property
     def support_(self) -> np.ndarray:
-        return self._verdicts >= (TENTATIVE if self.keep_tentative else CONFIRMED)
-
-    @property
-    def selected_(self) -> list[Hashable]:
-        return self._names(self.support_)
+        return self._history.verdicts >= (TENTATIVE if self.keep_tentative else CONFIRMED)
 
     @property
     def ranking_(self) -> np.ndarray:
@@ -278,89 +234,22 @@ class Boruta(TableSelector):
     def n_iter_(self) -> int:
         return len(self._history)
 
-    @property
-    def _history(self) -> History:
-        check_is_fitted(self)
-        return self.history_
-
-    @property
-    def _verdicts(self) -> np.ndarray:
-        return self._history.verdicts
-
-    def summary(self) -> pd.DataFrame:
-        """A row per column: its importance over the rounds, its hit rate and its verdict."""
-        return self._history.summary(self.columns_)
-
     def rough_fix(self, last: int | None = None) -> Self:
-        """A new fitted selector with no tentative column, judged on all rounds or on the `last` few."""
-        if last is not None and last < 1:
-            raise ValueError(f"last must be None or at least 1, not {last!r}.")
+        """Settle tentative columns by whether their median importance beats the best shadow's median.
+
+        Parameters
+        ----------
+        last : int, optional
+            Judge by this many of the last rounds. By default, by all.
+
+        Returns
+        -------
+        Boruta
+            A new fitted selector with no tentative column.
+        """
+        check_parameters(locals(), last=NONE | whole(1))
         fixed = copy.copy(self)
         fixed.history_ = self._history.rough_fixed(last)
         if settled := len(self.tentative_):
             fixed.notes_ = [*self.notes_, f"the rough fix settled {settled:,} tentative column(s)"]
         return fixed
-
-    def plot(self, ax: Any = None) -> Any:
-        """Box plots of each column's importance, sorted, beside the shadows'."""
-        from gpuboruta.report.plots import plot_importances
-
-        return plot_importances(self, ax)
-
-    def plot_history(self, ax: Any = None) -> Any:
-        """Each column's importance over the rounds."""
-        from gpuboruta.report.plots import plot_history
-
-        return plot_history(self, ax)
-
-    def report(
-        self, path: str | os.PathLike[str], X: Any = None, y: Any = None, stability: Any = None
-    ) -> Any:
-        """Write a self-contained HTML report. With X and y it also looks for duplicates and give-aways."""
-        from gpuboruta.report.html import write_report
-
-        return write_report(self, path, X, y, stability)
-
-    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        call = super().__repr__(N_CHAR_MAX)
-        if not hasattr(self, "history_"):
-            return call
-        lines = [
-            call,
-            f"{describe_counts(self.history_)} after {self.n_iter_} rounds: {self.stop_reason_}.",
-            f"Task: {self.task_} ({self.task_note_}). Engine: {self.engine_} ({self.engine_note_}).",
-            *(f"{verdict}: {_first_few(names)}" for verdict, names in self._kept_names().items() if names),
-            *(f"Note: {note}." for note in self.notes_),
-        ]
-        return "\n  ".join(lines)
-
-    def _kept_names(self) -> dict[str, list[Hashable]]:
-        return {"Confirmed": self.confirmed_, "Tentative": self.tentative_}
-
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        if not hasattr(self, "history_"):
-            return super()._repr_mimebundle_(**options)
-        return {"text/plain": repr(self), "text/html": self._repr_html_()}
-
-    @property
-    def _repr_html_(self) -> Any:
-        if not hasattr(self, "history_"):
-            return super()._repr_html_
-        from gpuboruta.report.html import notebook_table
-
-        return lambda: notebook_table(self)
-
-
-def _first_few(names: list[Hashable], most: int = 12) -> str:
-    return ", ".join(map(str, names[:most])) + (
-        f" and {len(names) - most:,} more" if len(names) > most else ""
-    )
-
-
-def read_groups(groups: Any, table: Table) -> Array | None:
-    if groups is None:
-        return None
-    labels = read_vector(groups, "groups", table).sort_keys()[0]
-    if (labels != labels).any():
-        raise ValueError("groups has missing values. Give every row a group.")
-    return labels

@@ -38,6 +38,10 @@ class History:
     def __len__(self) -> int:
         return len(self.rounds)
 
+    def __str__(self) -> str:
+        confirmed, tentative, rejected = map(self.count, (CONFIRMED, TENTATIVE, REJECTED))
+        return f"{confirmed:,} confirmed, {tentative:,} tentative, {rejected:,} rejected"
+
     def count(self, verdict: int) -> int:
         return int(np.count_nonzero(self.verdicts == verdict))
 

@@ -1,6 +1,5 @@
 """A run that can be continued: its seed, its history, and what it must be continued with."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
@@ -8,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from gpuboruta.boruta.history import History
-from gpuboruta.dataset.dataset import Dataset
-from gpuboruta.table import Array, array_module
+from gpuboruta.dataset.overview import Overview
+from gpuboruta.engines.registry import ENGINES
 
 # These never change a round's result. `task` shows in the data, and the seed is compared on its own.
 _FREE_TO_CHANGE = {
@@ -22,7 +21,6 @@ _FREE_TO_CHANGE = {
     "random_state",
     "task",
 }
-_BLOCK_CELLS = 2**22
 
 
 @dataclass
@@ -33,12 +31,15 @@ class Run:
     history: History
 
     @classmethod
-    def start(cls, data: str, varying: np.ndarray, parameters: dict[str, Any], seed: int) -> "Run":
+    def start(cls, overview: Overview, parameters: dict[str, Any], seed: int) -> "Run":
         settings = {
             name: _describe(value) for name, value in parameters.items() if name not in _FREE_TO_CHANGE
         }
-        settings["engine"] = "cuml" if parameters["engine"] == "cuml" else "native"  # cuda and cpu agree
-        return cls(seed, data, settings, History.start(varying))
+        if ENGINES[parameters["engine"]].is_native:
+            settings["engine"] = "native"  # all give one result
+        else:
+            settings["engine"] = parameters["engine"]
+        return cls(seed, overview.digest, settings, History.start(overview.varying))
 
     def continuing(self, earlier: "Run", parameters: dict[str, Any], source: str, advice: str) -> "Run":
         """The earlier run, once it is known to be this one."""
@@ -62,25 +63,3 @@ def _describe(value: Any) -> str:
     if value is None or isinstance(value, str | Real | dict | list | tuple):
         return repr(value)
     return getattr(value, "__qualname__", type(value).__qualname__)
-
-
-def digest(dataset: Dataset) -> str:
-    """Summed where the data is, so that a few numbers cross to the host and every device agrees."""
-    vectors = (dataset.target.values, dataset.weights, dataset.dependence.units)
-    sums = [_checksum(vector) for vector in vectors if vector is not None]
-    cells = dataset.bins.ravel()
-    sums += [_checksum(cells[start : start + _BLOCK_CELLS]) for start in range(0, cells.size, _BLOCK_CELLS)]
-    described = (dataset.bins.shape, dataset.target.task, list(map(str, dataset.table.names)), sums)
-    return hashlib.sha256(repr(described).encode()).hexdigest()
-
-
-def _checksum(vector: Array) -> int:
-    xp = array_module(vector)
-    padded = xp.zeros(-(-vector.nbytes // 8) * 8, np.uint8)
-    padded[: vector.nbytes] = xp.ascontiguousarray(vector).view(np.uint8)
-    words, odd = padded.view(np.uint64), np.uint64(0x9E3779B97F4A7C15)
-    words += xp.arange(len(words), dtype=np.uint64) * odd
-    for _ in range(2):
-        words ^= words >> np.uint64(31)
-        words *= odd
-    return int((words ^ words >> np.uint64(31)).sum())

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from gpuboruta import __version__
+from gpuboruta.cli.methods import METHODS, foreign_options
+from gpuboruta.engines.registry import ENGINES
 
-SEARCHES = ("forward", "backward", "hill_climbing", "best_first", "exhaustive")
-METHODS = ("boruta", "mrmr", *SEARCHES)
-_BORUTA_ONLY = ("trees", "max_iter", "alpha", "rough_fix", "keep_tentative", "classic")
 _DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "pipe": "|"}
 
 
@@ -30,17 +29,10 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         parser.print_help()
         sys.exit(0)
     options.argv = list(argv)
-    if options.command == "select":
-        _check_method_options(options)
+    if options.command == "select" and (foreign := foreign_options(options)):
+        flag = "-k" if foreign[0] == "k" else "--" + foreign[0].replace("_", "-")
+        raise UsageError(f"{flag} does not apply to --method {options.method}.")
     return options
-
-
-def _check_method_options(options: argparse.Namespace) -> None:
-    foreign = ("k",) if options.method == "boruta" else _BORUTA_ONLY
-    for name in foreign:
-        if getattr(options, name):
-            flag = "-k" if name == "k" else "--" + name.replace("_", "-")
-            raise UsageError(f"{flag} does not apply to --method {options.method}.")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -83,7 +75,7 @@ def _add_select(select: argparse.ArgumentParser) -> None:
     add("--method", choices=METHODS, default="boruta", help="default: boruta")
     add("-k", type=_whole(1), metavar="N", help="how many columns mrmr picks (default: 10); a search's most")
     add("--task", choices=("auto", "classification", "regression"), default="auto")
-    add("--engine", choices=("auto", "cuda", "cpu", "cuml"), default="auto")
+    add("--engine", choices=ENGINES, default="auto")
     add(
         "--stability",
         type=_whole(2),

@@ -9,7 +9,7 @@ import gpuboruta
 from gpuboruta.cli.inputs import check_destinations, check_report_name
 from gpuboruta.cli.messages import say
 from gpuboruta.cli.results import describe
-from gpuboruta.report.html import Source, examine_columns, render_report, save
+from gpuboruta.report.html import Origin, examine_columns, render_report, save
 
 TARGET = "price"
 CAUSES = ("floor area", "district", "year built", "km to station", "garden")
@@ -64,12 +64,12 @@ def run(options: argparse.Namespace) -> None:
         write_sheet(Sheet(pa.Table.from_pandas(sales, preserve_index=False), names), names, options.save)
     X, y = sales.drop(columns=TARGET), sales[TARGET]
     print(f"Which of {X.shape[1]} columns explain the price of {len(X)} made-up house sales?\n", flush=True)
-    selector = gpuboruta.Boruta(engine=options.engine, random_state=SEED).fit(X, y)
-    print(describe(selector))
+    result = gpuboruta.Boruta(engine=options.engine, random_state=SEED).fit(X, y).plain_result()
+    print(describe(result))
     print(f"\nThe prices were made from {', '.join(CAUSES)}; {RELATED[0]} follows {CAUSES[0]}.")
     print("On your own table: gpuboruta select FILE --target COLUMN --report report.html", flush=True)
     if options.report:
-        source = Source("made-up house sales", TARGET, "gpuboruta demo --report report.html")
-        save(render_report(selector, examine_columns(selector, X, y), source=source), options.report)
+        origin = Origin("made-up house sales", TARGET, "gpuboruta demo --report report.html")
+        save(render_report(result, examine_columns(result, X, y), origin=origin), options.report)
     for path in filter(None, (options.save, options.report)):
         say(f"Wrote {path}")

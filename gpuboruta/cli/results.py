@@ -6,33 +6,29 @@ from typing import Any
 
 import pandas as pd
 
-from gpuboruta.report.html import best_first, format_cell, is_boruta
+from gpuboruta.report.html import format_cell
 from gpuboruta.report.labels import display_width, shorten
+from gpuboruta.report.results import Result, Verdicts
+from gpuboruta.report.stability import describe as describe_stability
 
 MAX_REJECTED_ROWS = 20
 BAR_WIDTH = 20
 
 
-def describe(selector: Any, stability: Any = None) -> str:
+def describe(result: Result, stability: Any = None) -> str:
     """The result, in lines for a terminal."""
     lines = (
-        _describe_boruta(selector, stability) if is_boruta(selector) else _describe_steps(selector, stability)
+        _verdict_lines(result, stability) if isinstance(result, Verdicts) else _step_lines(result, stability)
     )
     if stability is not None:
-        from gpuboruta.resampling.result import describe as describe_stability
-
         lines.append(describe_stability(stability.attrs))
-    lines.append(f"Task: {selector.task_}. Engine: {selector.engine_}. Seed: {selector.seed_}.")
-    lines += [f"Note: {note}." for note in getattr(selector, "notes_", [])]
-    return "\n".join(lines)
+    lines.append(f"Task: {result.task}. Engine: {result.engine}. Seed: {result.seed}.")
+    return "\n".join([*lines, *(f"Note: {note}." for note in result.notes)])
 
 
-def _describe_boruta(selector: Any, stability: Any) -> list[str]:
-    counts = {
-        verdict: len(getattr(selector, f"{verdict}_")) for verdict in ("confirmed", "tentative", "rejected")
-    }
-    shown = best_first(selector)[: counts["confirmed"] + counts["tentative"] + MAX_REJECTED_ROWS]
-    summary = selector.summary().iloc[shown]
+def _verdict_lines(result: Verdicts, stability: Any) -> list[str]:
+    shown = result.best_first()[: (result.decisions != "rejected").sum() + MAX_REJECTED_ROWS]
+    summary = result.summary.iloc[shown]
     lengths = (BAR_WIDTH * summary.median_importance / summary.median_importance.abs().max()).fillna(0)
     columns = {
         "column": summary.index,
@@ -47,11 +43,10 @@ def _describe_boruta(selector: Any, stability: Any) -> list[str]:
         "": ["#" * round(length) for length in lengths],
     }
     lines = _table(columns, right=("hit rate", "subsamples", "importance"))
-    if hidden := len(selector.columns_) - len(shown):
+    if hidden := len(result.names) - len(shown):
         lines.append(f"... and {hidden:,} more rejected")
-    tally = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
-    lines += ["", f"{tally} after {selector.n_iter_} rounds."]
-    if counts["tentative"] and not selector.keep_tentative:
+    lines += ["", f"{result.tally()}."]
+    if "tentative" in result.decisions and not result.settings["keep_tentative"]:
         lines.append(
             "Tentative columns are too close to call, and not selected: see --rough-fix, --keep-tentative."
         )
@@ -62,19 +57,19 @@ def _importance(value: float) -> str:
     return "" if pd.isna(value) else f"{value:.2f}"
 
 
-def _describe_steps(selector: Any, stability: Any) -> list[str]:
-    steps = selector.summary().reset_index(names=selector.summary().index.name or "column")
+def _step_lines(result: Result, stability: Any) -> list[str]:
+    steps = result.summary.reset_index(names=result.summary.index.name or "column")
     steps = steps.drop(columns="subset", errors="ignore")
     columns = {str(name).replace("_", " "): list(map(format_cell, steps[name])) for name in steps}
     numeric = [str(name).replace("_", " ") for name in steps.select_dtypes("number")]
     names = [
         shorten(name) + ("" if stability is None else f" ({stability.frequency[name]:.0%} of subsamples)")
-        for name in selector.selected_
+        for name in result.selected
     ]
     return [
         *_table(columns, numeric),
         "",
-        f"Selected {len(names):,} of {len(selector.columns_):,}: {', '.join(names)}",
+        f"Selected {len(names):,} of {len(result.names):,}: {', '.join(names)}",
     ]
 
 
@@ -90,20 +85,12 @@ def _table(columns: dict[str, Any], right: Sequence[str]) -> list[str]:
     return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
 
 
-def as_record(selector: Any) -> dict[str, Any]:
+def as_record(result: Result) -> dict[str, Any]:
     """The result, in values that JSON can hold."""
-    record = {
-        "selected": list(selector.selected_),
-        "task": selector.task_,
-        "engine": selector.engine_,
-        "seed": int(selector.seed_),
-    }
-    if is_boruta(selector):
-        record |= {
-            verdict: getattr(selector, f"{verdict}_") for verdict in ("confirmed", "tentative", "rejected")
-        }
-        record["rounds"] = selector.n_iter_
-    return record | {"summary": frame_records(selector.summary())}
+    record = {"selected": result.selected, "task": result.task, "engine": result.engine, "seed": result.seed}
+    if isinstance(result, Verdicts):
+        record |= {**result.by_verdict(), "rounds": len(result.history)}
+    return record | {"summary": frame_records(result.summary)}
 
 
 def frame_records(frame: pd.DataFrame) -> list[dict[str, Any]]:

@@ -28,7 +28,7 @@ def run(options: argparse.Namespace) -> None:
     if options.json:
         print(json.dumps(_record(selection, options.method), indent=2))
     else:
-        print(describe(selection.selector, selection.stability), flush=True)
+        print(describe(selection.result, selection.stability), flush=True)
     for warning in selection.findings.warnings()[:MAX_WARNINGS]:
         say(f"Warning: {warning}")
     for path in filter(None, (options.output, options.report)):
@@ -40,7 +40,7 @@ def _record(selection: Selection, method: str) -> dict[str, object]:
     return {
         "method": method,
         "target": selection.target,
-        **as_record(selection.selector),
+        **as_record(selection.result),
         "rows": findings.n_rows,
         "rows_without_target": selection.rows_without_target,
         "excluded": selection.excluded,
@@ -48,7 +48,7 @@ def _record(selection: Selection, method: str) -> dict[str, object]:
         "give_aways": findings.give_aways,
         "identifiers": findings.identifiers,
         "near_duplicates": findings.duplicates,
-        "notes": [*selection.notes, *getattr(selection.selector, "notes_", [])],
+        "notes": [*selection.notes, *selection.result.notes],
         **(
             {}
             if stability is None

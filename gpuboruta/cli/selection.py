@@ -2,7 +2,6 @@
 
 import argparse
 import shlex
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,10 +12,12 @@ import gpuboruta
 from gpuboruta.cli.inputs import check_destinations, check_report_name, find_columns, read_options, seed_of
 from gpuboruta.cli.messages import warnings_as_notes
 from gpuboruta.cli.methods import build_selector
+from gpuboruta.core.progress import Verbose
 from gpuboruta.files import FileError, Sheet, check_format, read_sheet, read_values, write_sheet
 from gpuboruta.files.sheet import quoted
 from gpuboruta.report.findings import Findings
-from gpuboruta.report.html import Source, examine_columns, render_report, save
+from gpuboruta.report.html import Origin, examine_columns, render_report, save
+from gpuboruta.report.results import Result
 from gpuboruta.table import as_table
 
 PANDAS_INDEX = "__index_level_"
@@ -25,7 +26,7 @@ PANDAS_INDEX = "__index_level_"
 class Listener:
     """Hears how a selection is going. This one ignores it."""
 
-    on_round: Callable[[Any], None] | None = None  # given Boruta's history; None leaves it its own bar
+    verbose: Verbose = "auto"  # for the selector
 
     def stage(self, message: str) -> None: ...
 
@@ -37,7 +38,7 @@ class Listener:
 
 @dataclass
 class Selection:
-    selector: Any
+    result: Result
     target: str
     findings: Findings
     stability: Any
@@ -79,16 +80,19 @@ def select_from_file(options: argparse.Namespace, listener: Listener) -> Selecti
     listener.stage(f"Selecting among {len(candidates):,} columns, on {table.num_rows:,} rows")
     seed = seed_of(options)
     with warnings_as_notes(note):
-        selector = build_selector(options, seed, listener.on_round).fit(X, y)
+        selector = build_selector(options, seed, listener.verbose).fit(X, y)
     if options.rough_fix:
         selector = selector.rough_fix()
     stability = None
     if options.stability:
         listener.stage(f"Repeating on {options.stability} subsamples")
-        repeated = build_selector(options, seed, None).set_params(task=selector.task_)
+        repeated = build_selector(options, seed, False).set_params(task=selector.task_)
         with warnings_as_notes(note):
-            stability = gpuboruta.stability(repeated, X, y, n_resamples=options.stability, random_state=seed)
-    findings = examine_columns(selector, X, y)
+            stability = gpuboruta.stability(
+                repeated, X, y, options.stability, verbose=listener.verbose, random_state=seed
+            )
+    result = selector.plain_result()
+    findings = examine_columns(result, X, y)
 
     if options.output:
         listener.file_stage(f"Writing {options.output.name}")
@@ -97,10 +101,10 @@ def select_from_file(options: argparse.Namespace, listener: Listener) -> Selecti
         listener.file_stage(f"Writing {options.report.name}")
         roles = {"Excluded": excluded, "Passed through, outside the fit": passed_through}
         listed = [f"{role}: {quoted(names, 30)}." for role, names in roles.items() if names]
-        source = Source(options.file.name, target, _command(options, seed), [*notes, *listed])
-        save(render_report(selector, findings, stability, source), options.report)
+        origin = Origin(options.file.name, target, _command(options, seed), [*notes, *listed])
+        save(render_report(result, findings, stability, origin), options.report)
     return Selection(
-        selector, target, findings, stability, rows_without_target, excluded, passed_through, notes
+        result, target, findings, stability, rows_without_target, excluded, passed_through, notes
     )
 
 

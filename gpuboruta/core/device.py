@@ -66,8 +66,6 @@ def _driver_cuda_version() -> int | None:
 
 def choose_device(engine: str) -> Device:
     """Settle "auto", "cuda" or "cpu". A named engine that cannot run is an error."""
-    if engine not in ("auto", "cuda", "cpu"):
-        raise ValueError(f"engine must be 'auto', 'cuda' or 'cpu', not {engine!r}.")
     if engine == "cpu":
         return Device("cpu", "as asked")
     gpu = probe_gpu()

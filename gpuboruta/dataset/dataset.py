@@ -10,7 +10,7 @@ from gpuboruta.core.device import free_memory, require_memory
 from gpuboruta.dataset.binning import MISSING, bin_table
 from gpuboruta.dataset.dependence import Dependence, grouped, independent, ordered_in_time
 from gpuboruta.dataset.repeats import find_copies
-from gpuboruta.table import Array, Table, Target, array_module, count_codes, move, to_host
+from gpuboruta.table import Array, NumberTarget, Table, Target, array_module, count_codes, move, to_host
 
 MIN_ROWS, MAX_ROWS, MAX_COLUMNS = 10, 100_000_000, 2_000_000
 
@@ -87,7 +87,7 @@ def prepare(
 ) -> Dataset:
     """Bin the table on xp's side, unless its `bins` are given, and apply the safeguards asked for."""
     check_size(table, xp)
-    target = replace(target, values=move(target.values, xp))
+    target = target.to(xp)
     weights = None if weights is None else move(weights, xp)
     groups = None if groups is None else move(groups, xp)
     rows = None
@@ -116,7 +116,7 @@ def prepare(
     )
     if merge_duplicates:
         dataset = _merge_copies(dataset, only_beyond_chance=merge_duplicates == "auto")
-    if target.task == "regression" and robust_target:
+    if isinstance(target, NumberTarget) and robust_target:
         dataset = _rank_target(dataset, only_if_heavy=robust_target == "auto")
     return dataset
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from gpuboruta.engines.rapids import Rapids
 from gpuboruta.engines.weights import row_weights
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.forest.shadows import lay_out
-from gpuboruta.table import Array, to_host
+from gpuboruta.table import Array, ClassTarget, to_host
 
 MOST_STREAMS = 4  # trees that one fit grows at once
 MOST_OVERLAP = 4  # rounds fitted at once
@@ -29,12 +28,7 @@ _MOST_CELLS_BEFORE_WEIGHTS = 2**31 - 1  # offsets became 64-bit in 26.08, the re
 class CumlEngine:
     name = "cuml"
 
-    def __init__(self, dataset: Dataset, importance: Any, settings: ForestSettings) -> None:
-        if importance not in ("auto", "impurity"):
-            raise ValueError(
-                f"engine='cuml' gives impurity importance only, not {importance!r}. "
-                "Use engine='cuda', or pass a cuML model as the estimator."
-            )
+    def __init__(self, dataset: Dataset, settings: ForestSettings) -> None:
         self._rapids = rapids = Rapids()
         self._dataset, self._settings, xp = dataset, settings, dataset.xp
         balance = settings.balance_classes
@@ -44,6 +38,8 @@ class CumlEngine:
             rapids.takes_weights if balance == "auto" else bool(balance),
             rapids.name,
         )
+        target = dataset.target
+        self._n_classes = target.n_classes if isinstance(target, ClassTarget) else 0
         self._codes = Codes.from_bins(dataset.bins)
         n_guides = self._codes.guide_count() if rapids.takes_weights else 0
         self._height = dataset.n_rows + n_guides
@@ -104,13 +100,13 @@ class CumlEngine:
         return positions
 
     def _fit(self, matrix: Array, work: Round) -> np.ndarray:
-        forest = self._rapids.classifier if self._dataset.target.n_classes else self._rapids.regressor
+        forest = self._rapids.classifier if self._n_classes else self._rapids.regressor
         model = forest(random_state=round_seed(work.key), **self._parameters(work.width))
         return to_host(model.fit(matrix.T, self._y, **self._fit_options).feature_importances_)
 
     def _parameters(self, width: int) -> dict[str, int | float]:
         """Plain Python numbers, since cuML reads a NumPy integer as a fraction."""
-        settings, n_rows, n_classes = self._settings, self._dataset.n_rows, self._dataset.target.n_classes
+        settings, n_rows, n_classes = self._settings, self._dataset.n_rows, self._n_classes
         n_bins = self._codes.bin_count(n_classes, guided=self._rapids.takes_weights)
         batch = min(_MOST_BATCH, n_rows, _BATCH_BINS // (n_bins * max(2, n_classes)))
         return {
@@ -132,7 +128,7 @@ class CumlEngine:
 def _target(dataset: Dataset) -> Array:
     """Class codes, or a target centred and scaled, since cuML subtracts its squared sums in float32."""
     y = dataset.target.values
-    if dataset.target.n_classes:
+    if isinstance(dataset.target, ClassTarget):
         return y.astype(np.int32)
     y = y / 2 - dataset.xp.median(y / 2)  # halves, so that the widest range of floats does not overflow
     y = y / abs(y).max()

@@ -16,9 +16,8 @@ from gpuboruta.engines.base import Round
 from gpuboruta.engines.weights import balanced, row_weights
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.forest.shadows import lay_out
-from gpuboruta.table import Array, array_module, move, to_host
+from gpuboruta.table import Array, ClassTarget, array_module, move, to_host
 
-_IMPORTANCES = ("auto", "impurity", "permutation", "shap")
 _HELD_OUT_PART = 3  # one row, group or stretch of time in this many
 _BLOCK_CELLS = 2**22
 _BYTES_PER_CELL = 24  # float64: the columns once, and with their shadows in a round's matrix
@@ -28,19 +27,16 @@ class EstimatorEngine:
     name = "estimator"
 
     def __init__(self, dataset: Dataset, estimator: Any, importance: Any, settings: ForestSettings) -> None:
-        models.task_for(estimator, dataset.target.task)
-        if not callable(importance) and not (isinstance(importance, str) and importance in _IMPORTANCES):
-            raise ValueError(f"importance must be a function or one of {_IMPORTANCES}, not {importance!r}.")
         self.estimator, self._importance = clone(estimator), importance
         if importance == "shap":
             read.check_shap(estimator)
             if note := read.fit_gpu_shap(self.estimator, 2 * dataset.table.n_columns):
                 dataset.note(note)
         self._xp = xp = models.side(estimator)
-        self._is_classifier = bool(dataset.target.n_classes)
+        self._is_classifier = isinstance(dataset.target, ClassTarget)
         self._y = move(dataset.target.values, xp)
-        if self._is_classifier:
-            self._code_classes(dataset)
+        if isinstance(dataset.target, ClassTarget):
+            self._code_classes(dataset.target)
 
         self._weight_argument = models.weight_argument(estimator)
         # "auto" leaves the fit to the model's own settings, and balances only the held-out loss.
@@ -53,7 +49,7 @@ class EstimatorEngine:
         self._dependence = Dependence(dependence.kind, *(move(part, xp) for part in dependence.arrays))
         self._columns = _model_input(dataset, estimator, xp)
 
-    def _code_classes(self, dataset: Dataset) -> None:
+    def _code_classes(self, target: ClassTarget) -> None:
         """Gapless codes from 0, as XGBoost needs, and class weights to match."""
         present, self._first_of_class, codes = self._xp.unique(
             self._y, return_index=True, return_inverse=True
@@ -61,7 +57,7 @@ class EstimatorEngine:
         self._y = codes.astype(np.int32)
         for name, value in self.estimator.get_params().items():
             if name.rpartition("__")[2] in ("class_weight", "class_weights") and isinstance(value, dict):
-                weights = models.coded_class_weights(value, dataset.target.labels())
+                weights = models.coded_class_weights(value, target.labels())
                 self.estimator.set_params(**{name: dict(enumerate(map(weights.get, present.tolist())))})
 
     def rounds_per_call(self, width: int, certain: int) -> int:

@@ -9,14 +9,14 @@ from sklearn.base import clone
 from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.engines.base import Engine, Round
 from gpuboruta.impute import MultipleImputer
-from gpuboruta.table import Table, as_table, move
+from gpuboruta.table import as_table
 
 
 class ImputingEngine:
     """The imputer is fitted here, on the columns alone: a target in its model would leak into them."""
 
     def __init__(
-        self, imputer: Any, X: Any, dataset: Dataset, build_engine: Callable[[Dataset], Engine], seed: int
+        self, imputer: Any, dataset: Dataset, build_engine: Callable[[Dataset], Engine], seed: int
     ) -> None:
         if not isinstance(imputer, MultipleImputer):
             raise TypeError(
@@ -28,7 +28,9 @@ class ImputingEngine:
             imputer.set_params(random_state=seed)
         if imputer.engine == "auto" and dataset.xp is np:
             imputer.set_params(engine="cpu")
-        self._draw = imputer.fit(_rows_in_use(dataset)).draws(dataset.table)
+        # Rows with no weight, and merged copies, must not shape the imputation model either.
+        in_use = dataset.table if dataset.rows is None else dataset.table.take(dataset.rows)
+        self._draw = imputer.fit(in_use).draws(dataset.table)
         self._dataset, self._build_engine = dataset, build_engine
         self._number, self._engine = 0, self._engine_for(0)
         self.name = self._engine.name
@@ -46,11 +48,3 @@ class ImputingEngine:
         if work.index != self._number:
             self._number, self._engine = work.index, self._engine_for(work.index)
         return self._engine.importances([work])
-
-
-def _rows_in_use(dataset: Dataset) -> Table:
-    """Rows with no weight, and merged copies, must not shape the imputation model either."""
-    table = dataset.table
-    if dataset.rows is None:
-        return table
-    return type(table)(table.data.take(move(dataset.rows, table.xp), axis=0), table.labels)

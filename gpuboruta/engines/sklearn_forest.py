@@ -1,41 +1,31 @@
 """A plain scikit-learn random forest, in the native engine's terms."""
 
 import math
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
+from gpuboruta.core.parameters import N_JOBS, NONE, Check, number, one_of, whole
 from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.engines.fine import FineEngine
 from gpuboruta.engines.models import coded_class_weights
 from gpuboruta.engines.native import NativeEngine
 from gpuboruta.engines.weights import balanced
 from gpuboruta.forest.settings import ForestSettings
-from gpuboruta.table import Array, Target, array_module
+from gpuboruta.table import Array, ClassTarget, Target, array_module
 
-
-def _is_count(value: Any, least: int = 1) -> bool:
-    return isinstance(value, Integral) and int(value) >= least
-
-
-def _is_size(value: Any, least: int = 1) -> bool:
-    is_share = isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) <= 1
-    return is_share or _is_count(value, least)
-
-
+_SHARE = number(lambda value: not isinstance(value, Integral) and 0 < value <= 1, "a share")
 # A value that fails here goes to scikit-learn, which either honours it or says what is wrong with it.
 _NATIVE_VALUES = {
-    "n_estimators": lambda value: True,
-    "random_state": lambda value: True,
-    "n_jobs": lambda value: value is None or (isinstance(value, Integral) and value != 0),
-    "max_depth": lambda value: value is None or _is_count(value),
-    "max_features": lambda value: value in (None, "sqrt", "log2") or _is_size(value),
-    "max_samples": lambda value: value is None or _is_size(value),
-    "min_samples_leaf": _is_size,
-    "min_samples_split": lambda value: _is_size(value, least=2),
-    "class_weight": lambda value: value in (None, "balanced") or isinstance(value, dict),
+    "n_jobs": N_JOBS,
+    "max_depth": NONE | whole(1),
+    "max_features": NONE | one_of("sqrt", "log2") | whole(1) | _SHARE,
+    "max_samples": NONE | whole(1) | _SHARE,
+    "min_samples_leaf": whole(1) | _SHARE,
+    "min_samples_split": whole(2) | _SHARE,
+    "class_weight": NONE | one_of("balanced") | Check(lambda value: isinstance(value, dict), "a dict"),
 }
 
 
@@ -45,9 +35,9 @@ def obstacle(model: Any) -> str | None:
         return f"{type(model).__name__} is not a plain scikit-learn random forest"
     defaults = type(model)().get_params()
     for name, value in model.get_params().items():
-        if not (
-            _NATIVE_VALUES[name](value) if name in _NATIVE_VALUES else np.array_equal(value, defaults[name])
-        ):
+        check = _NATIVE_VALUES.get(name)
+        is_native = check.accepts(value) if check else np.array_equal(value, defaults[name])
+        if not is_native and name not in ("n_estimators", "random_state"):
             return f"the native forest has no {name}={value!r}"
     return None
 
@@ -77,7 +67,7 @@ def native_engine(dataset: Dataset, settings: ForestSettings) -> NativeEngine:
 
 def class_weights_by_row(forest: Any, target: Target) -> Array | None:
     wanted = getattr(forest, "class_weight", None)
-    if not isinstance(wanted, dict):
+    if not (isinstance(wanted, dict) and isinstance(target, ClassTarget)):
         return balanced(target.values, None) if wanted == "balanced" else None
     weights = np.array(list(coded_class_weights(wanted, target.labels()).values()), np.float64)
     if not np.isfinite(weights).all() or (weights < 0).any() or not weights.any():

@@ -1,25 +1,24 @@
 """Distance correlation (Székely, Rizzo and Bakirov, 2007) by sorting, with no rows-by-rows table."""
 
 from gpuboruta.filters.moments import ratio, shift
-from gpuboruta.filters.outcome import Outcome
 from gpuboruta.filters.ranks import sort_rows
-from gpuboruta.table import Array, array_module
+from gpuboruta.table import Array, ClassTarget, Target, array_module
 
 
-def distance_correlation(values: Array, outcome: Outcome) -> Array:
+def distance_correlation(values: Array, target: Target) -> Array:
     """Takes [columns][rows] with nothing missing. Two classes are at distance 1, a class from itself at 0."""
     xp = array_module(values)
     n_rows = values.shape[1]
     columns = shift(values)
     x = columns.values
     x_totals = _distance_totals(x)
-    if outcome.n_classes:
-        y_totals = (n_rows - outcome.class_sizes[outcome.values])[None]
+    if isinstance(target, ClassTarget):
+        y_totals = (n_rows - target.class_sizes[target.values])[None]
         y_squares = y_totals.sum(axis=1)
-        members = [outcome.values == label for label in xp.unique(outcome.values).tolist()]
+        members = [target.values == label for label in xp.unique(target.values).tolist()]
         products = x_totals.sum(axis=1) - sum(_sum_of_distances(x[:, rows]) for rows in members)
     else:
-        y = shift(outcome.numbers[None])
+        y = shift(target.numbers[None])
         y_totals, y_squares = _distance_totals(y.values), 2 * n_rows * y.spreads
         by_target = xp.argsort(y.values[0])
         products = _sum_of_distance_products(x[:, by_target], y.values[0, by_target])

@@ -1,13 +1,14 @@
 """Mutual information in nats, from nearest neighbours: Kraskov et al. (2004), and Ross (2014) for classes."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import digamma
 
 from gpuboruta.filters.moments import ratio
-from gpuboruta.filters.outcome import Outcome
 from gpuboruta.filters.ranks import count_below
-from gpuboruta.table import Array, array_module, to_host
+from gpuboruta.table import Array, ClassTarget, Target, array_module, to_host
 
 NEIGHBOURS = 3
 # The estimators need distinct values. The noise is fixed, so a column always gets the same score.
@@ -16,12 +17,12 @@ JITTER = 1e-8
 ROUNDING = 8 * np.finfo(np.float64).eps
 
 
-def mutual_information(values: Array, outcome: Outcome) -> Array:
+def mutual_information(values: Array, target: Target) -> Array:
     """Takes [columns][rows] with nothing missing."""
     xp = array_module(values)
-    estimate = _with_classes if outcome.n_classes else _with_numbers
+    estimate: Callable[..., Array] = _with_classes if isinstance(target, ClassTarget) else _with_numbers
     varies = values.max(axis=1) > values.min(axis=1)
-    return xp.maximum(estimate(_untied(values, seed=0), outcome), 0) * varies
+    return xp.maximum(estimate(_untied(values, seed=0), target), 0) * varies
 
 
 def _untied(values: Array, seed: int) -> Array:
@@ -39,13 +40,13 @@ def _mean_digamma_within(ordered: Array, centres: Array, radii: Array) -> Array:
     return digammas[xp.maximum(counts, 1)].mean(axis=1)
 
 
-def _with_classes(values: Array, outcome: Outcome) -> Array:
+def _with_classes(values: Array, target: ClassTarget) -> Array:
     xp = array_module(values)
     # A class of one row has no neighbour, and is left out.
-    sizes = {label: int(size) for label, size in enumerate(outcome.class_sizes.tolist()) if size > 1}
+    sizes = {label: int(size) for label, size in enumerate(target.class_sizes.tolist()) if size > 1}
     if len(sizes) < 2:
         return xp.zeros(len(values))
-    members = [xp.sort(values[:, outcome.values == label], axis=1) for label in sizes]
+    members = [xp.sort(values[:, target.values == label], axis=1) for label in sizes]
     centres = xp.concatenate(members, axis=1)
     radii = xp.concatenate([_radii_on_a_line(ordered) for ordered in members], axis=1)
     n_rows = centres.shape[1]
@@ -67,12 +68,12 @@ def _radii_on_a_line(ordered: Array) -> Array:
     return radii
 
 
-def _with_numbers(values: Array, outcome: Outcome) -> Array:
+def _with_numbers(values: Array, target: Target) -> Array:
     xp = array_module(values)
     n_rows = values.shape[1]
     if n_rows <= NEIGHBOURS:
         return xp.zeros(len(values))
-    target = _untied(outcome.numbers[None], seed=1)
+    target = _untied(target.numbers[None], seed=1)
     host_target = to_host(target[0])
     radii = xp.asarray(np.stack([_radii_in_the_plane(column, host_target) for column in to_host(values)]))
     along_x = _mean_digamma_within(xp.sort(values, axis=1), values, radii)

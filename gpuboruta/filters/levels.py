@@ -5,8 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from gpuboruta.filters.moments import ratio
-from gpuboruta.filters.outcome import Outcome
-from gpuboruta.table import Array, array_module, count_codes
+from gpuboruta.table import Array, ClassTarget, Target, array_module, count_codes
 
 FOLDS = 5
 # Rows of no effect added to every level, so that a level seen once or twice says little.
@@ -20,13 +19,13 @@ class LevelEncoder:
     leave-one-out encoding leaks. An identifier has no level in another fold, and so becomes a constant.
     """
 
-    def __init__(self, outcome: Outcome) -> None:
-        self._outcome = outcome
-        self._xp = array_module(outcome.values)
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._xp = array_module(target.values)
 
     @cached_property
     def _folds(self) -> Array:
-        return self._xp.asarray(np.random.default_rng(0).permutation(len(self._outcome.values)) % FOLDS)
+        return self._xp.asarray(np.random.default_rng(0).permutation(len(self._target.values)) % FOLDS)
 
     def encode(self, codes: Array) -> Array:
         """Takes and returns float64 [rows], with NaN for missing values."""
@@ -34,7 +33,7 @@ class LevelEncoder:
         rows = xp.flatnonzero(~xp.isnan(codes))
         if len(xp.unique(codes[rows])) <= 2:  # any two numbers stand for two levels exactly
             return codes
-        levels, outcome, folds = codes[rows].astype("int64"), self._outcome.on_rows(rows), self._folds[rows]
+        levels, target, folds = codes[rows].astype("int64"), self._target.take(rows), self._folds[rows]
         cells = levels * FOLDS + folds
         n_cells = (int(levels.max()) + 1) * FOLDS
 
@@ -42,10 +41,10 @@ class LevelEncoder:
             sums = xp.bincount(cells, weights=weights, minlength=n_cells).reshape(-1, FOLDS)
             return (sums.sum(axis=1, keepdims=True) - sums).ravel()[cells]
 
-        target = outcome.numbers
-        if outcome.n_classes > 2:
-            target = (outcome.values == _best_foretold_class(levels, outcome)).astype("float64")
-        residuals = target - ratio(xp.bincount(folds, weights=target), xp.bincount(folds))[folds]
+        numbers = target.numbers
+        if isinstance(target, ClassTarget) and target.n_classes > 2:
+            numbers = (target.values == _best_foretold_class(levels, target)).astype("float64")
+        residuals = numbers - ratio(xp.bincount(folds, weights=numbers), xp.bincount(folds))[folds]
         effects = in_other_folds(residuals) / (in_other_folds(xp.ones(len(rows))) + PRIOR_ROWS)
         encoded = codes.copy()
         # Effects that point the wrong way out of fold are noise.
@@ -53,13 +52,13 @@ class LevelEncoder:
         return encoded
 
 
-def _best_foretold_class(levels: Array, outcome: Outcome) -> Array:
+def _best_foretold_class(levels: Array, target: ClassTarget) -> Array:
     """One number cannot stand for many classes: take the one on which pairs of rows of a level most agree."""
     xp = array_module(levels)
-    cell_levels, classes, counts = outcome.count_cells(levels)
-    sizes, shares = count_codes(levels), outcome.class_sizes / len(levels)
+    cell_levels, classes, counts = target.count_cells(levels)
+    sizes, shares = count_codes(levels), target.class_sizes / len(levels)
     weights = 1 / (sizes + PRIOR_ROWS)
     # The sum over pairs of distinct rows of (in the class - share) x (in the class - share), multiplied out.
     by_cell = counts * (counts - 1 - 2 * shares[classes] * (sizes[cell_levels] - 1)) * weights[cell_levels]
-    agreement = xp.bincount(classes, weights=by_cell, minlength=outcome.n_classes)
+    agreement = xp.bincount(classes, weights=by_cell, minlength=target.n_classes)
     return (agreement + shares**2 * (sizes * (sizes - 1) * weights).sum()).argmax()

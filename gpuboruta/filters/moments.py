@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpuboruta.filters.outcome import Outcome
-from gpuboruta.table import Array, array_module, count_codes
+from gpuboruta.table import Array, ClassTarget, Target, array_module, count_codes
 
 # A difference of two sums that is below this share of them is rounding error.
 ROUNDING = 1e-12
@@ -82,8 +81,8 @@ def _on_shared_rows(own: Shifted, other: Shifted, shared: Array) -> tuple[Array,
     return sums, _spread((own.values * own.values) @ other.present.T, sums, shared)
 
 
-def pearson(values: Array, outcome: Outcome) -> Array:
-    return abs(correlate(shift(values), shift(outcome.numbers[None]))[0][:, 0])
+def pearson(values: Array, target: Target) -> Array:
+    return abs(correlate(shift(values), shift(target.numbers[None]))[0][:, 0])
 
 
 def _explained_odds(share: Array) -> Array:
@@ -92,10 +91,10 @@ def _explained_odds(share: Array) -> Array:
     return xp.where(share < 1 - ROUNDING, ratio(share, 1 - share), xp.inf)
 
 
-def _share_between_classes(columns: Shifted, outcome: Outcome) -> tuple[Array, Array]:
+def _share_between_classes(columns: Shifted, target: ClassTarget) -> tuple[Array, Array]:
     """The share of each column's variance that lies between classes, and how many classes it meets."""
-    sizes = outcome.class_sizes[None] if columns.present is None else outcome.class_sums(columns.present)
-    excess = outcome.class_sums(columns.values) - sizes * ratio(columns.sums, columns.counts)[:, None]
+    sizes = target.class_sizes[None] if columns.present is None else target.class_sums(columns.present)
+    excess = target.class_sums(columns.values) - sizes * ratio(columns.sums, columns.counts)[:, None]
     return share_of_excess(excess, sizes, columns.spreads)
 
 
@@ -105,17 +104,17 @@ def share_of_excess(excess: Array, sizes: Array, spreads: Array) -> tuple[Array,
     return ratio(ratio(excess * excess, sizes).sum(axis=1), spreads) * (n_classes > 1), n_classes
 
 
-def fisher(values: Array, outcome: Outcome) -> Array:
-    return _explained_odds(_share_between_classes(shift(values), outcome)[0])
+def fisher(values: Array, target: ClassTarget) -> Array:
+    return _explained_odds(_share_between_classes(shift(values), target)[0])
 
 
-def f_statistic(values: Array, outcome: Outcome) -> Array:
+def f_statistic(values: Array, target: Target) -> Array:
     """One-way ANOVA for classes; the F of a straight line for regression."""
     columns = shift(values)
-    if outcome.n_classes:
-        share, n_parameters = _share_between_classes(columns, outcome)
+    if isinstance(target, ClassTarget):
+        share, n_parameters = _share_between_classes(columns, target)
     else:
-        share, n_parameters = correlate(columns, shift(outcome.numbers[None]))[0][:, 0] ** 2, 2
+        share, n_parameters = correlate(columns, shift(target.numbers[None]))[0][:, 0] ** 2, 2
     return f_of_share(share, columns.counts, n_parameters)
 
 
@@ -124,19 +123,19 @@ def f_of_share(share: Array, counts: Array | int, n_parameters: Array | int) -> 
     return _explained_odds(share * (freedom > 0)) * freedom / xp.maximum(xp.asarray(n_parameters) - 1, 1)
 
 
-def chi_squared(values: Array, outcome: Outcome) -> Array:
+def chi_squared(values: Array, target: ClassTarget) -> Array:
     """Reads the values as counts, and compares each class's total with its share of the rows."""
     xp = array_module(values)
     observed = ~xp.isnan(values)
-    totals = outcome.class_sums(xp.where(observed, values, 0.0))
-    sizes = outcome.class_sums(observed.astype("float64"))
+    totals = target.class_sums(xp.where(observed, values, 0.0))
+    sizes = target.class_sums(observed.astype("float64"))
     expected = totals.sum(axis=1, keepdims=True) * ratio(sizes, sizes.sum(axis=1, keepdims=True))
     return ratio((totals - expected) ** 2, expected).sum(axis=1)
 
 
-def contingency_chi_squared(codes: Array, outcome: Outcome) -> Array:
+def contingency_chi_squared(codes: Array, target: ClassTarget) -> Array:
     """The statistic of one column's table of levels by classes, from its occupied cells alone."""
     xp = array_module(codes)
-    levels, classes, counts = outcome.count_cells(codes)
-    margins = count_codes(codes)[levels] * outcome.class_sizes[classes]
+    levels, classes, counts = target.count_cells(codes)
+    margins = count_codes(codes)[levels] * target.class_sizes[classes]
     return xp.maximum(len(codes) * ((counts * counts / margins).sum() - 1), 0.0)

@@ -3,8 +3,7 @@
 import numpy as np
 
 from gpuboruta.filters.moments import pearson
-from gpuboruta.filters.outcome import Outcome
-from gpuboruta.table import Array, array_module
+from gpuboruta.table import Array, ClassTarget, NumberTarget, Target, array_module
 
 
 def sort_rows(values: Array) -> tuple[Array, Array]:
@@ -43,20 +42,20 @@ def _ranks(values: Array) -> Array:
     return ranks
 
 
-def spearman(values: Array, outcome: Outcome) -> Array:
-    return pearson(_ranks(values), Outcome(_ranks(outcome.numbers[None])[0], 0))
+def spearman(values: Array, target: Target) -> Array:
+    return pearson(_ranks(values), NumberTarget(_ranks(target.numbers[None])[0]))
 
 
-def kolmogorov_smirnov(values: Array, outcome: Outcome) -> Array:
+def kolmogorov_smirnov(values: Array, target: ClassTarget) -> Array:
     """The mean over classes of the largest gap between the distributions of the class and of the rest."""
     xp = array_module(values)
     ordered, order = sort_rows(values)
-    classes = outcome.values[order[:, :-1]]
+    classes = target.values[order[:, :-1]]
     is_step = ordered[:, 1:] != ordered[:, :-1]
     n_rows = values.shape[1]
     rows_so_far = xp.arange(1, n_rows)
     gaps = []
-    for label, size in enumerate(outcome.class_sizes.tolist()):
+    for label, size in enumerate(target.class_sizes.tolist()):
         if size:
             excess = xp.cumsum(classes == label, axis=1) * n_rows - rows_so_far * int(size)
             gaps.append((abs(excess) * is_step).max(axis=1) / (size * (n_rows - size)))

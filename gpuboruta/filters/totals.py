@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from gpuboruta.filters.moments import LEAST_SPREAD, SAFE_SQUARES, sum_squares
-from gpuboruta.table import Array, to_host
+from gpuboruta.table import Array, ClassTarget, to_host
 
 if TYPE_CHECKING:
-    from gpuboruta.filters.source import Source
+    from gpuboruta.filters.blocks import Blocks
 
 _HEAD_ROWS = 16
 _FARTHEST_MEAN = 2**10  # in standard deviations; beyond it, a product with centred vectors loses precision
@@ -23,38 +23,39 @@ class Totals(NamedTuple):
     with_target: np.ndarray | None  # [columns][any], about the mean: sums by class, or times y of length 1
 
 
-def add_up(source: "Source") -> Totals:
-    xp, outcome, n_rows = source.xp, source.outcome, source.table.n_rows
-    with_target = outcome.n_classes <= min(_MOST_CLASSES, n_rows // _ROWS_PER_CLASS)
-    centred = outcome.numbers - outcome.numbers.mean()
+def add_up(blocks: "Blocks") -> Totals:
+    xp, target, n_rows = blocks.xp, blocks.target, blocks.table.n_rows
+    most_classes = min(_MOST_CLASSES, n_rows // _ROWS_PER_CLASS)
+    with_target = not isinstance(target, ClassTarget) or target.n_classes <= most_classes
+    centred = target.numbers - target.numbers.mean()
     centred -= centred.mean()  # what rounding left, where y is far from 0
     centred /= xp.sqrt(centred @ centred)
 
     def on_tile(values: Array, rows: slice) -> Array:
         parts = [values.sum(axis=1)[:, None], sum_squares(values)[:, None]]
-        if with_target and outcome.n_classes:
-            parts.append(outcome.on_rows(rows).class_sums(values))
+        if with_target and isinstance(target, ClassTarget):
+            parts.append(target.take(rows).class_sums(values))
         elif with_target:
             parts.append((values @ centred[rows])[:, None])
         return xp.concatenate(parts, axis=1)
 
     with np.errstate(all="ignore"):
-        offsets = _offsets(source)
-        totals = source.sum_tiles(on_tile, np.arange(source.table.n_columns), offsets)
+        offsets = _offsets(blocks)
+        totals = blocks.sum_tiles(on_tile, np.arange(blocks.table.n_columns), offsets)
         sums, squares, rest = totals[:, 0], totals[:, 1], totals[:, 2:]
         means, spreads = offsets + sums / n_rows, squares - sums * sums / n_rows
         is_plain = (spreads > LEAST_SPREAD * squares) & (np.clip(squares, *SAFE_SQUARES) == squares)
         is_plain &= n_rows * means**2 < _FARTHEST_MEAN**2 * spreads
-        if with_target and outcome.n_classes:
-            rest = rest - to_host(outcome.class_sizes) * (sums / n_rows)[:, None]
+        if with_target and isinstance(target, ClassTarget):
+            rest = rest - to_host(target.class_sizes) * (sums / n_rows)[:, None]
         return Totals(means, np.where(is_plain, np.sqrt(spreads), 0.0), rest if with_target else None)
 
 
-def _offsets(source: "Source") -> np.ndarray:
+def _offsets(blocks: "Blocks") -> np.ndarray:
     """What to subtract from columns that lie far from 0, so that their squares keep their precision."""
-    head = source.head(_HEAD_ROWS)
+    head = blocks.head(_HEAD_ROWS)
     if head is None:
-        return np.zeros(source.table.n_columns)
+        return np.zeros(blocks.table.n_columns)
     head = to_host(head).astype(np.float64)
     means = head.mean(axis=0)
     return np.where(abs(means) > 3 * head.std(axis=0), means, 0.0)

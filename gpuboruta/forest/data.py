@@ -9,7 +9,7 @@ import numpy as np
 from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.dataset.dependence import Dependence
 from gpuboruta.forest.settings import ForestSettings
-from gpuboruta.table import Array, array_module, move
+from gpuboruta.table import Array, ClassTarget, array_module, move
 
 MAX_DRAWS = 7  # of one row by one tree; three bits, and a Poisson count passes it once in 100,000
 TARGET_SPAN = 2**30  # a regression target becomes whole numbers from 0 to this
@@ -52,7 +52,8 @@ def encode(dataset: Dataset, settings: ForestSettings) -> ForestData:
     xp, target = dataset.xp, dataset.target
     nothing = xp.empty(0, np.uint32)
     y, y_range = target.values, 1.0
-    if target.task == "regression":
+    n_classes = target.n_classes if isinstance(target, ClassTarget) else 0
+    if not isinstance(target, ClassTarget):
         halves = y / 2 - y.min() / 2  # halves, so that the widest range of floats does not overflow
         y, y_range = xp.rint(halves / halves.max() * TARGET_SPAN), 2 * float(halves.max())
     y = y.astype(np.uint32)
@@ -60,7 +61,7 @@ def encode(dataset: Dataset, settings: ForestSettings) -> ForestData:
     weights = nothing if dataset.weights is None else _whole_weights(dataset.weights)
     shares = weights.astype(np.float64) if len(weights) else xp.ones(dataset.n_rows)
     total_weight = parts = int(shares.sum())
-    balanced = bool(target.n_classes and settings.balance_classes)
+    balanced = bool(n_classes and settings.balance_classes)
     if balanced:
         class_weights = xp.bincount(target.values, shares)
         shares, parts = shares / class_weights[y], int(xp.count_nonzero(class_weights))
@@ -68,13 +69,13 @@ def encode(dataset: Dataset, settings: ForestSettings) -> ForestData:
         bins=dataset.bins,
         has_missing=dataset.has_missing,
         y=y,
-        n_classes=target.n_classes,
+        n_classes=n_classes,
         y_range=y_range,
         weights=weights,
         total_weight=total_weight,
         score_weights=(shares * (SCORE_TOTAL / parts)).astype(np.float32),
-        votes=bool(target.n_classes) and not balanced,
-        order=xp.argsort(y, kind="stable").astype(np.uint32) if target.n_classes > 2 else nothing,
+        votes=bool(n_classes) and not balanced,
+        order=xp.argsort(y, kind="stable").astype(np.uint32) if n_classes > 2 else nothing,
         dependence=dataset.dependence,
     )
 

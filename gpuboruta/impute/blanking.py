@@ -1,23 +1,42 @@
 """Gaps made on purpose, to try an imputation where the truth is known."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from gpuboruta.boruta.parameters import draw_seed
-from gpuboruta.impute.writing import require_dense, with_changes
+from gpuboruta.core.parameters import check_parameters, number
+from gpuboruta.core.seeds import draw_seed
 from gpuboruta.table import as_table
+from gpuboruta.table.changing import require_dense, with_changes
 
 
 def blank_cells(X: Any, share: float, random_state: Any = None) -> Any:
-    """A copy of X with that share of its cells, chosen uniformly at random, set to missing.
+    """Copy a table with a share of its cells, chosen uniformly at random, set to missing.
 
-    pandas' integer and boolean columns take their nullable types; an array of integers becomes floats.
-    A cell that is already missing can be chosen.
+    Parameters
+    ----------
+    X : table of shape (n_rows, n_columns)
+        Any dense container that `Boruta` takes.
+    share : float
+        From 0 to 1. A cell that is already missing can be chosen.
+    random_state : int or generator, optional
+        The seed.
+
+    Returns
+    -------
+    table of shape (n_rows, n_columns)
+        pandas' integer and boolean columns take their nullable types; an array of integers becomes floats.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from gpuboruta.impute import blank_cells
+    >>> int(np.isnan(blank_cells(np.ones((10, 4)), 0.25, random_state=0)).sum())
+    10
     """
-    if not isinstance(share, Real) or not 0 <= float(share) <= 1:
-        raise ValueError(f"share must be from 0 to 1, such as 0.05 for 5%, not {share!r}.")
+    check_parameters(
+        locals(), share=number(lambda value: 0 <= value <= 1, "from 0 to 1, such as 0.05 for 5%")
+    )
     table = require_dense(as_table(X))
     random = np.random.default_rng(draw_seed(random_state))
     n_cells = table.n_rows * table.n_columns

@@ -147,13 +147,10 @@ def _order_of(table: Table, position: int, levels: np.ndarray, order: Any) -> np
         if unlisted := [level for level in levels if level not in order]:
             raise ValueError(f"The order given for column {name!r} lacks the levels {unlisted[:5]}.")
         return _objects(order)
-    if table.kinds[position] == "category":
-        is_ordered = getattr(table.data.dtypes.iloc[position], "ordered", False)
-        if not is_ordered and pd.isna(pd.to_numeric(levels, errors="coerce")).any():
-            raise ValueError(
-                f"The levels of column {name!r} have no order. "
-                f"Give it, as in ordinal={{{name!r}: [lowest, ...]}}."
-            )
+    if position in table.unordered and pd.isna(pd.to_numeric(levels, errors="coerce")).any():
+        raise ValueError(
+            f"The levels of column {name!r} have no order. Give it as ordinal={{{name!r}: [lowest, ...]}}."
+        )
     return levels
 
 

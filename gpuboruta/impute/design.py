@@ -14,8 +14,8 @@ from gpuboruta.impute.columns import Column
 from gpuboruta.impute.normal import IncompleteRows, draw_missing, expected_given_the_rest
 from gpuboruta.impute.reading import Reader
 from gpuboruta.impute.scales import Choice, Quantity
-from gpuboruta.impute.writing import Changes
 from gpuboruta.table import Array, move, to_host
+from gpuboruta.table.changing import Changes
 
 MAX_WIDTH = 5000
 _FEWEST_PRODUCTS_FOR_THREADS = 10**9

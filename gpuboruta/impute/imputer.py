@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from numbers import Integral, Real
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,20 +11,22 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from gpuboruta.boruta.parameters import draw_seed
 from gpuboruta.core.device import Device, choose_device
+from gpuboruta.core.parameters import AUTO, check_parameters, number, whole
+from gpuboruta.core.seeds import draw_seed
 from gpuboruta.impute.columns import LISTED_AS_ID, Column, Roles, describe_column
 from gpuboruta.impute.design import Design, check_size
 from gpuboruta.impute.normal import automatic_ridge, fit_normal
 from gpuboruta.impute.reading import Reader
-from gpuboruta.impute.writing import require_dense, with_changes
 from gpuboruta.table import Table, as_table
+from gpuboruta.table.changing import require_dense, with_changes
 from gpuboruta.table.selector import check_columns, remember_columns
 
 # Below this, launching kernels takes longer than the CPU takes to do the work.
 _FEWEST_CELLS_FOR_GPU = 200_000
 
 
+@dataclass(repr=False, eq=False)
 class MultipleImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Fill gaps with plausible values, m times over, by the method of R's Amelia.
 
@@ -33,73 +35,141 @@ class MultipleImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    m : the number of imputations.
-    ids : columns to pass through, neither modelled nor filled.
-    nominal : columns of numbers that are codes. Text, categories and booleans are nominal already.
-    ordinal : columns with ordered levels: a list, or a dict from a column to its levels, lowest first.
-    logs : skewed columns whose logarithm is modelled.
-    bounds : a dict from a column to the (low, high) of its draws. None, the default, is the observed end.
-    ridge : the weight, in rows, of a prior of unrelated columns. "auto" grows as rows become scarce.
-    max_iter, tol : EM stops when no standardised moment moves by more than tol, or warns at max_iter.
-    engine : "cuda", "cpu", or "auto" for "cuda" where a GPU works and the table is not small.
-    random_state : the seed.
+    m : int, default=5
+        The number of imputations.
+    ids : list, optional
+        Columns to pass through, neither modelled nor filled.
+    nominal : list, optional
+        Columns of numbers that are codes. Text, categories and booleans are nominal already.
+    ordinal : list or dict, optional
+        Columns with ordered levels, or a dict from a column to its levels, lowest first.
+    logs : list, optional
+        Skewed columns whose logarithm is modelled.
+    bounds : dict, optional
+        From a column to the (low, high) of its draws. An end that is None is the observed one.
+    ridge : float or "auto", default="auto"
+        The weight, in rows, of a prior of unrelated columns. "auto" grows as rows become scarce.
+    max_iter : int, default=1000
+        The most EM iterations. Reaching it gives a warning.
+    tol : float, default=1e-4
+        EM stops when no standardised moment moves by more than this.
+    engine : {"auto", "cuda", "cpu"}, default="auto"
+        Where to work. "auto" takes a GPU if one works and the table is not small.
+    random_state : int or generator, optional
+        The seed.
 
     Attributes
     ----------
-    passed_through_ : a dict from each column outside the model to the reason.
-    n_iter_, converged_ : the most EM iterations of any imputation, and whether all of them converged.
-    ridge_, engine_, seed_ : what the fit used.
+    passed_through_ : dict
+        From each column outside the model to the reason.
+    n_iter_, converged_ : int and bool
+        The most EM iterations of any imputation, and whether all of them converged.
+    ridge_, engine_, seed_
+        What the fit used.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.datasets import load_iris
+    >>> from gpuboruta import MultipleImputer
+    >>> X = load_iris().data
+    >>> X[::10, 0] = np.nan
+    >>> tables = MultipleImputer(m=3, random_state=0).fit(X).imputations(X)
+    >>> len(tables), bool(np.isnan(tables[0]).any())
+    (3, False)
     """
 
-    def __init__(
-        self,
-        m: int = 5,
-        *,
-        ids: Any = None,
-        nominal: Any = None,
-        ordinal: Any = None,
-        logs: Any = None,
-        bounds: Any = None,
-        ridge: float | str = "auto",
-        max_iter: int = 1000,
-        tol: float = 1e-4,
-        engine: str = "auto",
-        random_state: Any = None,
-    ) -> None:
-        self.m = m
-        self.ids = ids
-        self.nominal = nominal
-        self.ordinal = ordinal
-        self.logs = logs
-        self.bounds = bounds
-        self.ridge = ridge
-        self.max_iter = max_iter
-        self.tol = tol
-        self.engine = engine
-        self.random_state = random_state
+    m: int = 5
+    _: KW_ONLY
+    ids: Any = None
+    nominal: Any = None
+    ordinal: Any = None
+    logs: Any = None
+    bounds: Any = None
+    ridge: float | str = "auto"
+    max_iter: int = 1000
+    tol: float = 1e-4
+    engine: str = "auto"
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Fit the m models. y is ignored: a target in the model would leak into the columns."""
+        """Fit the m models.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            Any dense container that `Boruta` takes.
+        y : None
+            Ignored, since a target in the model would leak into the columns.
+
+        Returns
+        -------
+        MultipleImputer
+            This imputer, fitted.
+        """
         self._fit(X)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        """Fit, and return the first imputation."""
+        """Fit, and return the first imputation.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            Any dense container that `Boruta` takes.
+        y : None
+            Ignored, since a target in the model would leak into the columns.
+
+        Returns
+        -------
+        table of shape (n_rows, n_columns)
+            In X's own kind of container, and on its own device.
+        """
         return self._draws(X, *self._fit(X))(0)
 
     def transform(self, X: Any) -> Any:
-        """One completed copy of X, which may hold new rows: the first of `imputations`."""
+        """Make one completed copy of X: the first of `imputations`.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            With the columns seen in `fit`. It may hold new rows.
+
+        Returns
+        -------
+        table of shape (n_rows, n_columns)
+            In X's own kind of container, and on its own device.
+        """
         return self.draws(X)(0)
 
     def imputations(self, X: Any) -> list[Any]:
-        """m completed copies of X, in X's own kind of container and on its own device."""
+        """Make m completed copies of X.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            With the columns seen in `fit`. It may hold new rows.
+
+        Returns
+        -------
+        list of tables
+            In X's own kind of container, and on its own device.
+        """
         draw = self.draws(X)
-        return [draw(number) for number in range(len(self.precisions_))]
+        return [draw(index) for index in range(len(self.precisions_))]
 
     def draws(self, X: Any) -> Callable[[int], Any]:
-        """A function from a number to that imputation of X, for holding one table at a time.
+        """Make imputations one at a time, so that only one table is held.
 
-        Numbers from m on give fresh draws, from the m models in turn.
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            With the columns seen in `fit`. It may hold new rows.
+
+        Returns
+        -------
+        callable
+            From a number to that imputation. Numbers from m on give fresh draws, from the m models in turn.
         """
         check_is_fitted(self)
         table = require_dense(as_table(X))
@@ -113,16 +183,22 @@ class MultipleImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         # Seeded by the data too, or rows that arrive one at a time would all get the same noise.
         seed, precisions = [self.seed_, design.fingerprint()], self.precisions_
 
-        def draw(number: int) -> Any:
-            random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[number]))
+        def draw(index: int) -> Any:
+            random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[index]))
             with design.suitable_threads():
-                changes = design.draw(precisions[number % len(precisions)], random) if design.has_gaps else {}
+                changes = design.draw(precisions[index % len(precisions)], random) if design.has_gaps else {}
             return with_changes(X, table, changes)
 
         return draw
 
     def _fit(self, X: Any) -> tuple[Table, Design]:
-        self._check_parameters()
+        check_parameters(
+            vars(self),
+            m=whole(1),
+            max_iter=whole(1),
+            tol=number(lambda tol: tol > 0, "a positive number"),
+            ridge=AUTO | number(lambda rows: 0 <= rows < np.inf, "a number of rows, from 0"),
+        )
         seed, table = draw_seed(self.random_state), require_dense(as_table(X))
         if table.n_rows == 0:
             raise ValueError("X has 0 sample(s), so there is nothing to learn from.")
@@ -184,15 +260,6 @@ class MultipleImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def _device(self, table: Table) -> Device:
         is_small = table.xp is np and table.n_rows * table.n_columns < _FEWEST_CELLS_FOR_GPU
         return choose_device("cpu" if self.engine == "auto" and is_small else self.engine)
-
-    def _check_parameters(self) -> None:
-        for name, value in (("m", self.m), ("max_iter", self.max_iter)):
-            if not isinstance(value, Integral) or isinstance(value, bool) or value < 1:
-                raise ValueError(f"{name} must be a whole number, at least 1, not {value!r}.")
-        if not isinstance(self.tol, Real) or not self.tol > 0:
-            raise ValueError(f"tol must be a positive number, not {self.tol!r}.")
-        if self.ridge != "auto" and not (isinstance(self.ridge, Real) and 0 <= self.ridge < np.inf):
-            raise ValueError(f"ridge must be 'auto' or a number of rows, from 0, not {self.ridge!r}.")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -5,6 +5,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from gpuboruta.core.parameters import NONE, check_parameters, number
+
 
 def pool(
     estimates: ArrayLike, variances: ArrayLike, *, dof: float | None = None, confidence: float = 0.95
@@ -13,20 +15,33 @@ def pool(
 
     Parameters
     ----------
-    estimates, variances : [imputations] or [imputations][quantities]
+    estimates, variances : array of shape (m,) or (m, n_quantities)
         Each imputation's estimates and their squared standard errors. A DataFrame, or a list of Series,
         gives its names to the result.
     dof : float, optional
         The degrees of freedom the analysis would have on complete data, such as rows minus coefficients.
         It brings Barnard and Rubin's small-sample correction.
-    confidence : float
+    confidence : float, default=0.95
         The level of the interval.
 
     Returns
     -------
-    A row per quantity: estimate, std_error, dof, lower, upper, p_value (two-sided, against zero) and
-    missing_information (the share of the variance that is due to the gaps).
+    pandas.DataFrame
+        A row per quantity: estimate, std_error, dof, lower, upper, p_value (two-sided, against zero) and
+        missing_information (the share of the variance that is due to the gaps).
+
+    Examples
+    --------
+    >>> from gpuboruta.impute import pool
+    >>> pool([1.0, 1.2, 1.4], [0.04, 0.04, 0.04])[["estimate", "std_error"]].round(2)
+       estimate  std_error
+    0       1.2       0.31
     """
+    check_parameters(
+        locals(),
+        dof=NONE | number(lambda value: value > 0, "positive"),
+        confidence=number(lambda level: 0 < level < 1, "between 0 and 1"),
+    )
     named_estimates, named_variances = pd.DataFrame(estimates), pd.DataFrame(variances)
     names = named_estimates.columns
     if named_estimates.shape != named_variances.shape:
@@ -44,10 +59,6 @@ def pool(
         raise ValueError(f"Pooling needs estimates from at least 2 imputations, not {m}.")
     if not (np.isfinite(values).all() and np.isfinite(squared_errors).all() and (squared_errors >= 0).all()):
         raise ValueError("estimates must be finite, and variances finite and not negative.")
-    if not 0 < confidence < 1:
-        raise ValueError(f"confidence must lie between 0 and 1, not {confidence}.")
-    if dof is not None and not dof > 0:
-        raise ValueError(f"dof must be positive, not {dof}.")
 
     estimate = values.mean(axis=0)
     between = (1 + 1 / m) * values.var(axis=0, ddof=1)

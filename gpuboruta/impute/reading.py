@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 
 from gpuboruta.table import Array, Table, array_module, move
-from gpuboruta.table.columns import factorize_numbers
-from gpuboruta.table.tables import FrameTable
 
 
 class Reader:
@@ -39,10 +37,9 @@ class Reader:
         return self._levels[position]
 
     def _factorize(self, position: int) -> tuple[Array, list[Any]]:
-        if isinstance(self.table, FrameTable):
-            codes, levels = self.table.factorize(position)
-        else:
-            codes, levels = factorize_numbers(self.numbers(position))
+        if self.table.kinds[position] == "number" and position in self._numbers:
+            self.numbers(position)  # which refuses infinity
+        codes, levels = self.table.factorize(position)
         codes = move(codes, self.xp).astype(np.int64)
         return self.xp.where(codes < 0, len(levels), codes), levels
 

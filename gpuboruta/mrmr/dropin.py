@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from itertools import islice
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -10,18 +9,19 @@ import pandas as pd
 from tqdm import tqdm
 
 from gpuboruta.core.device import choose_device, require_memory, thread_count
+from gpuboruta.core.parameters import FUNCTION, check_parameters, one_of, whole
+from gpuboruta.filters.blocks import Blocks
 from gpuboruta.filters.scores import read_target_for, score_columns
-from gpuboruta.filters.source import Source
 from gpuboruta.mrmr.encodings import encode_on_all_rows
 from gpuboruta.mrmr.picking import FLOOR, Favourites, Picker, Redundancy
 from gpuboruta.mrmr.redundancy import Correlations
 from gpuboruta.mrmr.relevance import read_relevance
-from gpuboruta.table import as_table, on_host, to_host
+from gpuboruta.table import ClassTarget, as_table, on_host, to_host
 
-Selection = list[Hashable] | tuple[list[Hashable], pd.Series, pd.DataFrame]
+Picks = list[Hashable] | tuple[list[Hashable], pd.Series, pd.DataFrame]
 
 
-def _function_for(task: str, name: str) -> Callable[..., Selection]:
+def _function_for(task: str, name: str) -> Callable[..., Picks]:
     def select(
         X: Any,
         y: Any,
@@ -37,41 +37,74 @@ def _function_for(task: str, name: str) -> Callable[..., Selection]:
         show_progress: bool = True,
         *,
         engine: str = "auto",
-    ) -> Selection:
-        """The names of up to K columns in pick order, as mrmr-selection's function of this name gives them.
+    ) -> Picks:
+        """Pick up to K columns, as mrmr-selection's function of this name does.
 
         Parameters
         ----------
-        relevance : "f", "ks" (classes only), "rf", "mutual_info", or a function of X and y.
-        redundancy : "c" for correlation, or a function of target_column, features and X.
-        denominator : "mean", "max", or a function of one column's redundancies.
-        cat_features, cat_encoding : columns to encode against y on all rows, by "leave_one_out",
-            "james_stein" or "target". Text columns that are not listed are encoded out of fold instead.
-        only_same_domain : compare only names that agree up to their first underscore.
-        return_scores : also return the candidates' relevance and their table of redundancies.
-        engine : "auto", "cuda" or "cpu".
+        X : table of shape (n_rows, n_columns)
+            Any container that `Boruta` takes.
+        y : vector of shape (n_rows,)
+            The target.
+        K : int
+            How many columns to pick.
+        relevance : {"f", "ks", "rf", "mutual_info"} or callable, default="f"
+            "ks" is for classes only. A function is given X and y.
+        redundancy : "c" or callable, default="c"
+            "c" is correlation. A function is given target_column, features and X.
+        denominator : {"mean", "max"} or callable, default="mean"
+            A function is given one column's redundancies.
+        cat_features : list, optional
+            Columns to encode against y on all rows. Other text columns are encoded out of fold.
+        cat_encoding : {"leave_one_out", "james_stein", "target"}, default="leave_one_out"
+            How to encode them.
+        only_same_domain : bool, default=False
+            Whether to compare only names that agree up to their first underscore.
+        return_scores : bool, default=False
+            Whether to return the scores too.
+        n_jobs : int or None, default=-1
+            Threads on the CPU; -1 is all cores.
+        show_progress : bool, default=True
+            Whether to show a progress bar.
+        engine : {"auto", "cuda", "cpu"}, default="auto"
+            Where to work. "auto" takes a GPU if one works.
+
+        Returns
+        -------
+        list or tuple
+            The names in pick order. With `return_scores`, a tuple of those, the candidates' relevance,
+            and their table of redundancies.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from gpuboruta import mrmr_regression
+        >>> mrmr_regression(*load_diabetes(return_X_y=True, as_frame=True), K=2, show_progress=False)
+        ['bmi', 's5']
         """
-        if not isinstance(K, Integral) or K < 0:
-            raise ValueError(f"K must be a whole number that is not negative, not {K!r}.")
-        _check_choice("relevance", relevance, ("f", "ks", "rf", "mutual_info"))
-        _check_choice("redundancy", redundancy, ("c",))
-        _check_choice("denominator", denominator, ("mean", "max"))
+        check_parameters(
+            locals(),
+            K=whole(0),
+            relevance=one_of("f", "ks", "rf", "mutual_info") | FUNCTION,
+            redundancy=one_of("c") | FUNCTION,
+            denominator=one_of("mean", "max") | FUNCTION,
+        )
         table = as_table(X)
         target = read_target_for("ks" if relevance == "ks" else "f", y, table, task)
         if cat_features is not None and len(cat_features):
             X = encode_on_all_rows(table, target, cat_features, cat_encoding)
             table = as_table(X)
-        source = Source(table, target, choose_device(engine).xp, thread_count(n_jobs))
+        blocks = Blocks(table, target, choose_device(engine).xp, thread_count(n_jobs))
         if callable(relevance):
             relevances = read_relevance(relevance(X=X, y=y), table)
         else:
             relevances = (
-                _forest_importances(source) if relevance == "rf" else score_columns(source, relevance)
+                _forest_importances(blocks) if relevance == "rf" else score_columns(blocks, relevance)
             )
 
         names = table.names
         candidates = np.flatnonzero(relevances > 0)
-        measure = _by_function(redundancy, X, names) if callable(redundancy) else Correlations(source, K)
+        measure = _by_function(redundancy, X, names) if callable(redundancy) else Correlations(blocks, K)
         if return_scores or only_same_domain or callable(redundancy) or callable(denominator):
             steps = _FullSteps(measure, denominator, names, only_same_domain)
             if return_scores:
@@ -79,7 +112,7 @@ def _function_for(task: str, name: str) -> Callable[..., Selection]:
             picks = Picker(relevances, steps.redundancy, steps.denominator, copies_last=False)
         else:
             picks = Picker(
-                relevances, measure, denominator, copies_last=False, few_columns=source.block_width
+                relevances, measure, denominator, copies_last=False, few_columns=blocks.block_width
             )
         shown = tqdm(islice(picks, K), total=min(K, len(candidates)), disable=not show_progress)
         selected = [names[pick.column] for pick in shown]
@@ -97,19 +130,14 @@ mrmr_classif = _function_for("classification", "mrmr_classif")
 mrmr_regression = _function_for("regression", "mrmr_regression")
 
 
-def _check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
-    if not callable(value) and value not in choices:
-        raise ValueError(f"{name} must be {', '.join(map(repr, choices))} or a function, not {value!r}.")
-
-
-def _forest_importances(source: Source) -> np.ndarray:
+def _forest_importances(blocks: Blocks) -> np.ndarray:
     """scikit-learn's forest with mrmr-selection's settings: no other would give its picks."""
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-    X = to_host(source.read(np.arange(source.table.n_columns))).T
-    forest = RandomForestClassifier if source.target.n_classes else RandomForestRegressor
+    X = to_host(blocks.read(np.arange(blocks.table.n_columns))).T
+    forest = RandomForestClassifier if isinstance(blocks.target, ClassTarget) else RandomForestRegressor
     X = np.where(np.isnan(X), np.nanmin(X) - 1, X)
-    fitted = forest(max_depth=5, random_state=0, n_jobs=source.threads).fit(X, to_host(source.target.values))
+    fitted = forest(max_depth=5, random_state=0, n_jobs=blocks.threads).fit(X, to_host(blocks.target.values))
     return fitted.feature_importances_
 
 

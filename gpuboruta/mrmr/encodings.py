@@ -2,12 +2,11 @@
 
 from collections.abc import Hashable, Sequence
 
-import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from gpuboruta.core.parameters import check_parameters, one_of
 from gpuboruta.table import Table, Target, to_host
-from gpuboruta.table.tables import FrameTable
 
 
 def _leave_one_out(y: pd.Series, codes: pd.Series) -> pd.Series:
@@ -39,16 +38,11 @@ def encode_on_all_rows(
     table: Table, target: Target, names: Sequence[Hashable], encoding: str
 ) -> pd.DataFrame:
     """A frame with those columns encoded; a missing value stays missing."""
-    if encoding not in ENCODINGS:
-        raise ValueError(f"cat_encoding must be one of {', '.join(map(repr, ENCODINGS))}, not {encoding!r}.")
+    check_parameters({"cat_encoding": encoding}, cat_encoding=one_of(*ENCODINGS))
     names = [names] if isinstance(names, str) else list(names)
     if unknown := [name for name in names if name not in table.names]:
         raise ValueError(f"cat_features names columns that X does not have: {unknown}.")
-    if isinstance(table, FrameTable):
-        frame = table.data.copy(deep=False) if table.xp is np else table.data.to_pandas()
-    else:
-        frame = pd.DataFrame(to_host(table.numbers()).T)
-    frame.columns = pd.Index(table.names)
+    frame = table.to_pandas()
     y = pd.Series(to_host(target.values), dtype=float)
     for name in names:
         codes = pd.Series(to_host(table.sort_keys([table.names.index(name)])[0]))

@@ -2,27 +2,29 @@
 
 import warnings
 from collections.abc import Callable, Hashable
+from dataclasses import KW_ONLY, dataclass
 from itertools import islice
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from gpuboruta.boruta.parameters import draw_seed
 from gpuboruta.core.device import choose_device, thread_count
+from gpuboruta.core.parameters import FUNCTION, check_parameters, one_of, whole
+from gpuboruta.core.progress import Progress, Verbose, watching
+from gpuboruta.core.seeds import draw_seed
+from gpuboruta.filters.blocks import Blocks
 from gpuboruta.filters.scores import METHODS, name_index, read_target_for, score_columns
-from gpuboruta.filters.source import Source
-from gpuboruta.mrmr.picking import Picker
+from gpuboruta.mrmr.picking import Pick, Picker
 from gpuboruta.mrmr.redundancy import Correlations
 from gpuboruta.mrmr.relevance import forest_relevance, read_relevance
+from gpuboruta.report.presenting import Selector
 from gpuboruta.table import as_table
-from gpuboruta.table.selector import TableSelector, remember_columns
 
 
-class MRMR(TableSelector):
+@dataclass(repr=False, eq=False)
+class MRMR(Selector):
     """Pick k columns that each say much about the target and little about one another.
 
     The first pick is the most relevant column. Each later one has the highest relevance divided by its
@@ -30,78 +32,99 @@ class MRMR(TableSelector):
 
     Parameters
     ----------
-    k : how many columns to pick. Fewer come back, with a warning, if fewer have any relevance.
-    relevance : "f", "ks", "mutual_info" or another method of `filter_scores`; "forest"; or a function
-        of X and y that returns a score for each column.
-    denominator : whether redundancy is the "mean" or the "max" of the correlations.
-    task : "auto", "classification" or "regression".
-    engine : "auto", "cuda" or "cpu".
-    n_jobs : threads on the CPU.
-    random_state : seeds the forest; nothing else is random.
+    k : int, default=10
+        How many columns to pick. Fewer come back, with a warning, if fewer have any relevance.
+    relevance : str or callable, default="f"
+        "f", "ks", "mutual_info" or another method of `filter_scores`; "forest"; or a function of X and y
+        that returns a score for each column.
+    denominator : {"mean", "max"}, default="mean"
+        How a column's correlations with the picks make its redundancy.
+    task : {"auto", "classification", "regression"}, default="auto"
+        How to read y.
+    engine : {"auto", "cuda", "cpu"}, default="auto"
+        Where to work. "auto" takes a GPU if one works.
+    n_jobs : int or None, default=-1
+        Threads on the CPU; -1 is all cores.
+    verbose : bool, "auto" or callable, default="auto"
+        True shows a progress bar, and "auto" shows one on long interactive runs. A function is called
+        as the work goes on, and cancels it by raising an exception.
+    random_state : int or generator, optional
+        Seeds the forest. Nothing else is random.
 
     Attributes
     ----------
-    selected_ : the names, in pick order. `transform` keeps the table's own order.
-    support_, relevance_ : per column, whether it was picked, and its relevance.
-    engine_, task_, seed_, stop_reason_ : how the run went.
+    selected_ : list
+        The names, in pick order. `transform` keeps the table's own order.
+    support_, relevance_ : ndarray of shape (n_columns,)
+        Whether each column was picked, and its relevance.
+    engine_, task_, stop_reason_, notes_, seed_
+        As in `Boruta`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from gpuboruta import MRMR
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> MRMR(k=2).fit(X, y).selected_
+    ['bmi', 's5']
     """
 
-    def __init__(
-        self,
-        k: int = 10,
-        *,
-        relevance: str | Callable[[Any, Any], Any] = "f",
-        denominator: str = "mean",
-        task: str = "auto",
-        engine: str = "auto",
-        n_jobs: int | None = -1,
-        random_state: Any = None,
-    ) -> None:
-        self.k = k
-        self.relevance = relevance
-        self.denominator = denominator
-        self.task = task
-        self.engine = engine
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    k: int = 10
+    _: KW_ONLY
+    relevance: str | Callable[[Any, Any], Any] = "f"
+    denominator: str = "mean"
+    task: str = "auto"
+    engine: str = "auto"
+    n_jobs: int | None = -1
+    verbose: Verbose = "auto"
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any) -> Self:
-        self._check_parameters()
+        """Pick the columns.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            Any container that `Boruta` takes.
+        y : vector of shape (n_rows,)
+            The target.
+
+        Returns
+        -------
+        MRMR
+            This selector, fitted.
+        """
+        # chi2 grows with a text column's number of levels, so an identifier would win.
+        known = one_of(*(method for method in METHODS if method != "chi2"), "forest")
+        check_parameters(
+            vars(self), k=whole(1), relevance=known | FUNCTION, denominator=one_of("mean", "max")
+        )
         seed, device, table = draw_seed(self.random_state), choose_device(self.engine), as_table(X)
         method = self.relevance if isinstance(self.relevance, str) and self.relevance in METHODS else "f"
         target = read_target_for(method, y, table, self.task)
-        source = Source(table, target, device.xp, thread_count(self.n_jobs))
+        blocks = Blocks(table, target, device.xp, thread_count(self.n_jobs))
         if callable(self.relevance):
             relevance = read_relevance(self.relevance(X, y), table)
         elif self.relevance == "forest":
-            relevance = forest_relevance(source, seed)
+            relevance = forest_relevance(blocks, seed)
         else:
-            relevance = score_columns(source, method)
-        redundancy = Correlations(source, self.k)
+            relevance = score_columns(blocks, method)
+        redundancy = Correlations(blocks, self.k)
         picks = Picker(
-            relevance, redundancy, self.denominator, copies_last=True, few_columns=source.block_width
+            relevance, redundancy, self.denominator, copies_last=True, few_columns=blocks.block_width
         )
-        self.picks_ = list(islice(picks, self.k))
+        with watching(self.verbose, "MRMR", "pick", self.k) as show:
+            found: list[Pick] = []
+            for pick in islice(picks, self.k):
+                found.append(pick)
+                show(Progress(len(found), f"{len(found):,} picked"))
 
-        remember_columns(self, table)
-        self.relevance_, self.seed_ = relevance, seed
-        self.engine_, self.engine_note_ = device.engine, device.note
-        self.task_, self.task_note_ = target.task, target.reason
+        self._remember(table, target, device, seed, [], "")
+        self.picks_, self.relevance_ = found, relevance
         self.stop_reason_ = self._why_stopped()
         if len(self.picks_) < self.k:
             warnings.warn(f"MRMR picked {len(self.picks_)} of k={self.k}: {self.stop_reason_}.", stacklevel=2)
         return self
-
-    def _check_parameters(self) -> None:
-        check_scalar(self.k, "k", Integral, min_val=1)
-        # chi2 grows with a text column's number of levels, so an identifier would win.
-        known = [*(method for method in METHODS if method != "chi2"), "forest"]
-        if not callable(self.relevance) and self.relevance not in known:
-            raise ValueError(
-                f"relevance must be {', '.join(map(repr, known))} or a function, not {self.relevance!r}."
-            )
-        if self.denominator not in ("mean", "max"):
-            raise ValueError(f"denominator must be 'mean' or 'max', not {self.denominator!r}.")
 
     def _why_stopped(self) -> str:
         if len(self.picks_) == self.k:
@@ -124,11 +147,18 @@ class MRMR(TableSelector):
 
     @property
     def selected_(self) -> list[Hashable]:
+        """The names of the picks, in pick order."""
         check_is_fitted(self)
         return [self.columns_[pick.column] for pick in self.picks_]
 
     def summary(self) -> pd.DataFrame:
-        """A row per pick, indexed by name: its step, relevance, redundancy (NaN for the first) and score."""
+        """Tabulate the picks.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row per pick, indexed by name: its step, relevance, redundancy (NaN for the first) and score.
+        """
         index = name_index(self.selected_)
         figures = np.array([pick[1:] for pick in self.picks_]).reshape(-1, 3)
         steps = pd.DataFrame(figures, index=index, columns=["relevance", "redundancy", "score"])
@@ -136,7 +166,18 @@ class MRMR(TableSelector):
         return steps
 
     def plot(self, ax: Any = None) -> Any:
-        """Each pick's relevance in pick order, with its redundancy. Returns the Matplotlib axes."""
+        """Draw each pick's relevance in pick order, with its redundancy.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The plot.
+        """
         from gpuboruta.mrmr.plot import plot_picks
 
         return plot_picks(self.summary(), ax)

@@ -5,8 +5,8 @@ from itertools import takewhile
 
 import numpy as np
 
+from gpuboruta.filters.blocks import Blocks
 from gpuboruta.filters.moments import Shifted, correlate, shift
-from gpuboruta.filters.source import Source
 from gpuboruta.mrmr.picking import Favourites
 from gpuboruta.table import Array, to_host
 
@@ -25,14 +25,14 @@ class Correlations:
     next ones. A matrix product does that for the price of a few trips, and a right guess then needs none.
     """
 
-    def __init__(self, source: Source, most_picks: int) -> None:
-        self._source, self._means, self._lengths = source, source.totals.means, source.totals.lengths
-        self._shape = (min(most_picks, source.table.n_columns), source.table.n_rows)
+    def __init__(self, blocks: Blocks, most_picks: int) -> None:
+        self._blocks, self._means, self._lengths = blocks, blocks.totals.means, blocks.totals.lengths
+        self._shape = (min(most_picks, blocks.table.n_columns), blocks.table.n_rows)
         self._places: dict[int, int] = {}
-        self._units = source.xp.empty(self._shape)  # the picks: mean 0, length 1, and 0 where missing
+        self._units = blocks.xp.empty(self._shape)  # the picks: mean 0, length 1, and 0 where missing
         self._is_held = np.zeros(self._shape[0], bool)
         self._present: Array | None = None
-        self._counts = np.full(self._shape[0], float(source.table.n_rows))
+        self._counts = np.full(self._shape[0], float(blocks.table.n_rows))
         self._swept: dict[int, np.ndarray] = {}  # a pick's or a guess's correlation with every plain column
         self._spent = 0.0  # on trips since the last sweep
 
@@ -46,13 +46,13 @@ class Correlations:
         if is_plain.any():
             strengths[is_plain] = self._of_plain(columns[is_plain], picks.tolist(), favourites)
         compare = partial(self._on_shared_rows, self._held(picks.tolist()))
-        strengths[~is_plain] = self._source.map_blocks(compare, columns[~is_plain])
+        strengths[~is_plain] = self._blocks.map_blocks(compare, columns[~is_plain])
         return strengths
 
     def _of_plain(self, columns: np.ndarray, picks: list[int], favourites: Favourites) -> np.ndarray:
         n_swept = len(list(takewhile(self._swept.__contains__, picks)))
         if n_swept < len(picks):
-            self._spent += self._source.product_cost(len(columns), len(picks) - n_swept)
+            self._spent += self._blocks.product_cost(len(columns), len(picks) - n_swept)
             if self._sweep_if_due(favourites):
                 n_swept = len(picks)
         parts = [self._swept[pick][columns, None] for pick in picks[:n_swept]]
@@ -61,11 +61,11 @@ class Correlations:
         return np.hstack(parts)
 
     def _sweep_if_due(self, favourites: Favourites) -> bool:
-        (most_picks, n_rows), n_columns = self._shape, self._source.table.n_columns
+        (most_picks, n_rows), n_columns = self._shape, self._blocks.table.n_columns
         picks = [pick for pick in self._places if pick not in self._swept and self._lengths[pick]]
         n_guesses = min(MOST_GUESSES, 2 * (most_picks - 1 - len(self._places)))
         patience = min(1.0, n_columns / HARD_TO_GUESS) ** 0.5
-        is_due = self._spent >= patience * self._source.product_cost(n_columns, len(picks) + n_guesses)
+        is_due = self._spent >= patience * self._blocks.product_cost(n_columns, len(picks) + n_guesses)
         if not is_due or ROWS_PER_SWEPT * (len(self._places) + n_guesses) > n_rows:
             return False
         guesses = [guess for guess in favourites(n_guesses).tolist() if self._lengths[guess]]
@@ -77,8 +77,8 @@ class Correlations:
         return True
 
     def _unit_vectors(self, columns: np.ndarray) -> Array:
-        xp = self._source.xp
-        units = self._source.read(columns) - xp.asarray(self._means[columns, None])
+        xp = self._blocks.xp
+        units = self._blocks.read(columns) - xp.asarray(self._means[columns, None])
         units -= units.mean(axis=1, keepdims=True)  # a candidate's mean would magnify what rounding left
         units *= xp.asarray(1 / self._lengths[columns, None])
         return units
@@ -95,27 +95,27 @@ class Correlations:
         if self._lengths[pick]:
             self._units[place] = self._unit_vectors(np.array([pick]))[0]
             return
-        column = shift(self._source.read_scaled(np.array([pick])))
+        column = shift(self._blocks.read_scaled(np.array([pick])))
         count, total, spread = (float(figure[0]) for figure in (column.counts, column.sums, column.spreads))
         self._units[place] = (column.values[0] - total / max(count, 1)) / (spread**0.5 or np.inf)
         if column.present is not None:
             if self._present is None:
-                self._present = self._source.xp.ones(self._shape)
+                self._present = self._blocks.xp.ones(self._shape)
             self._present[place], self._counts[place] = column.present[0], count
             self._units[place] *= column.present[0]
 
     def _by_one_product(self, units: Array, columns: np.ndarray) -> np.ndarray:
         """The units are centred, so the candidates need not be. Right for plain columns only."""
-        products = self._source.sum_tiles(lambda values, rows: values @ units[:, rows].T, columns)
+        products = self._blocks.sum_tiles(lambda values, rows: values @ units[:, rows].T, columns)
         with np.errstate(divide="ignore", invalid="ignore"):
             products /= self._lengths[columns, None]
             return _snapped(products, may_be_copy=True)
 
     def _on_shared_rows(self, run: slice, columns: np.ndarray) -> np.ndarray:
-        xp, units = self._source.xp, self._units[run]
+        xp, units = self._blocks.xp, self._units[run]
         counts = xp.asarray(self._counts[run])
         present = None if self._present is None else self._present[run]
-        candidates = shift(self._source.read_scaled(columns))
+        candidates = shift(self._blocks.read_scaled(columns))
         picks = Shifted(units, present, counts, xp.zeros(len(units)), xp.ones(len(units)))
         correlations, shared = correlate(candidates, picks)
         # Two columns that agree only where both have a value are no copies.

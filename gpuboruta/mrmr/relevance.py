@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gpuboruta.filters.source import Source
+from gpuboruta.filters.blocks import Blocks
 from gpuboruta.table import Table, on_host
 
 
-def forest_relevance(source: Source, seed: int) -> np.ndarray:
+def forest_relevance(blocks: Blocks, seed: int) -> np.ndarray:
     """Out-of-bag permutation Z-scores, which give an identifier or a many-valued column no head start."""
     from gpuboruta.dataset.dataset import prepare
     from gpuboruta.engines.base import Round
@@ -17,16 +17,16 @@ def forest_relevance(source: Source, seed: int) -> np.ndarray:
     from gpuboruta.forest.settings import ForestSettings
 
     dataset = prepare(
-        source.table,
-        source.target,
-        source.xp,
+        blocks.table,
+        blocks.target,
+        blocks.xp,
         robust_target="auto",
         merge_duplicates="auto",
-        threads=source.threads,
+        threads=blocks.threads,
     )
-    relevance = np.zeros(source.table.n_columns)
+    relevance = np.zeros(blocks.table.n_columns)
     if len(columns := np.flatnonzero(dataset.varying)):
-        engine = NativeEngine(dataset, ForestSettings(n_jobs=source.threads))
+        engine = NativeEngine(dataset, ForestSettings(n_jobs=blocks.threads))
         relevance[columns] = engine.importances([Round(0, seed, columns, columns[:0])])[0]
     return relevance.clip(min=0)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gpuboruta.table import Table, as_table, read_target, to_host
+from gpuboruta.table import NumberTarget, Table, as_table, read_target, to_host
 
 MAX_COLUMNS = 1000  # the best-ranked ones are examined
 MAX_ROWS = 20_000  # a random sample, for give-aways and duplicates
@@ -99,8 +99,9 @@ def _looks_like_id(name: Hashable, facts: ColumnFacts, values: np.ndarray) -> bo
 
 def _give_aways(ranks: np.ndarray, table: Table, y: Any, task: str, rows: np.ndarray) -> list[int]:
     """Columns in which a row's nearest neighbour nearly always has the row's own target."""
-    target = to_host(read_target(y, table, task).values)[rows]
-    if task == "regression":
+    read = read_target(y, table, task)
+    target, is_number = to_host(read.values)[rows], isinstance(read, NumberTarget)
+    if is_number:
         target = _ranks(target)
     if target.min() == target.max():
         return []
@@ -110,7 +111,7 @@ def _give_aways(ranks: np.ndarray, table: Table, y: Any, task: str, rows: np.nda
         gaps = np.diff(np.nan_to_num(column[order], nan=2 * len(column)), prepend=-np.inf, append=np.inf)
         own = target[order]
         guess = own[np.arange(len(own)) + np.where(gaps[:-1] <= gaps[1:], -1, 1)]
-        if task == "regression":
+        if is_number:
             score = 1 - np.mean((own - guess) ** 2) / (2 * own.var())
         else:
             # One row a class is forgiven: at a boundary, its neighbour may lie on the other side.

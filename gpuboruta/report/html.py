@@ -4,7 +4,7 @@ import base64
 import io
 import os
 import warnings
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -13,11 +13,11 @@ from typing import Any
 import jinja2
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
-from gpuboruta import __version__
 from gpuboruta.core.atomic import replacing
+from gpuboruta.core.version import __version__
 from gpuboruta.report.findings import DUPLICATE_CORRELATION, MAX_COLUMNS, Findings, examine
+from gpuboruta.report.results import Result, Verdicts
 from gpuboruta.table import as_table
 from gpuboruta.table.selector import check_columns
 
@@ -32,7 +32,7 @@ KIND_WORDS = {
 
 
 @dataclass(frozen=True)
-class Source:
+class Origin:
     """Where the table came from, when a command rather than a program made the report."""
 
     file: str
@@ -44,10 +44,28 @@ class Source:
 def write_report(
     selector: Any, path: str | os.PathLike[str], X: Any = None, y: Any = None, stability: Any = None
 ) -> Path:
-    """Write the report of any fitted selector. X and y let it find duplicates, IDs and give-aways."""
-    check_is_fitted(selector)
-    findings = None if X is None else examine_columns(selector, X, y)
-    save(render_report(selector, findings, stability), Path(path))
+    """Write the report of any fitted selector, as its `report` method does.
+
+    Parameters
+    ----------
+    selector : Boruta, BorutaPy, MRMR or SubsetSearch
+        Fitted.
+    path : str or path
+        The file to write.
+    X, y : table and vector, optional
+        The data of the fit. They let the report find duplicates, IDs and give-aways.
+    stability : pandas.DataFrame, optional
+        What `stability` returned.
+
+    Returns
+    -------
+    pathlib.Path
+        The file.
+    """
+    result = selector.plain_result()
+    if X is not None:
+        check_columns(selector, X := as_table(X))
+    save(render_report(result, None if X is None else examine_columns(result, X, y), stability), Path(path))
     return Path(path)
 
 
@@ -56,100 +74,50 @@ def save(page: str, path: Path) -> None:
         scratch.write_text(page, encoding="utf-8", errors="replace")
 
 
-def examine_columns(selector: Any, X: Any, y: Any) -> Findings:
-    table = as_table(X)
-    check_columns(selector, table)
-    return examine(table, y, selector.task_, best_first(selector))
-
-
-def best_first(selector: Any) -> list[int]:
-    """Column positions, from the most to the least favoured."""
-    if is_boruta(selector):
-        return np.argsort(selector.ranking_).tolist()
-    position = {name: at for at, name in enumerate(selector.columns_)}
-    return [position[name] for name in dict.fromkeys([*selector.selected_, *selector.columns_])]
-
-
-def is_boruta(selector: Any) -> bool:
-    return hasattr(selector, "confirmed_")
+def examine_columns(result: Result, X: Any, y: Any) -> Findings:
+    return examine(X, y, result.task or "auto", result.best_first())
 
 
 def render_report(
-    selector: Any, findings: Findings | None = None, stability: Any = None, source: Source | None = None
+    result: Result, findings: Findings | None = None, stability: Any = None, origin: Origin | None = None
 ) -> str:
     from gpuboruta.report import plots
 
-    order = best_first(selector)
-    names = [selector.columns_[column] for column in order]
-    if is_boruta(selector):
+    if isinstance(result, Verdicts):
         pictures = {
-            "main": _picture(selector.plot, plots.importances_height(selector)),
-            "history": _picture(selector.plot_history, 4.0),
+            "main": _picture(result.plot, plots.importances_height(result)),
+            "history": _picture(partial(plots.plot_history, result), 4.0),
         }
     else:
-        pictures = {"main": _picture(selector.plot, max(3.5, 1.5 + 0.26 * min(len(selector.selected_), 40)))}
+        pictures = {"main": _picture(result.plot, max(3.5, 1.5 + 0.26 * min(len(result.selected), 40)))}
     if stability is not None:
-        pictures["stability"] = _stability_picture(selector, stability)
-    kinds = getattr(selector, "kinds_", None)
-    return _template("report.html").render(
+        pictures["stability"] = _stability_picture(result, stability)
+    return _template(result.template).render(
         version=__version__,
-        selector=selector,
-        method=type(selector).__name__,
-        boruta=is_boruta(selector),
-        source=source,
+        result=result,
+        origin=origin,
         findings=findings,
-        names=names[:MAX_COLUMNS],
-        n_columns=len(names),
-        selected=set(selector.selected_),
-        verdicts=_verdicts(selector, names) if is_boruta(selector) else None,
-        summary=_rows_of(selector, names[:MAX_COLUMNS]) if is_boruta(selector) else None,
-        steps=None if is_boruta(selector) else selector.summary().reset_index().head(MAX_COLUMNS),
-        kinds=dict(zip(selector.columns_, kinds, strict=True)) if kinds else {},
+        shown=result.best_first()[:MAX_COLUMNS],
         kind_words=KIND_WORDS,
         duplicate_correlation=DUPLICATE_CORRELATION,
         pictures=pictures,
         stability=stability,
-        settings=_settings(selector),
     )
 
 
-def notebook_table(selector: Any) -> str:
-    """The best-ranked columns of a fitted Boruta and their verdicts, as a fragment of HTML."""
-    names = [selector.columns_[column] for column in best_first(selector)]
-    return _template("notebook.html").render(
-        selector=selector,
-        verdicts=_verdicts(selector, names),
-        summary=_rows_of(selector, names[:NOTEBOOK_ROWS]),
-        hidden=max(0, len(names) - NOTEBOOK_ROWS),
-    )
+def notebook_table(result: Result) -> str:
+    """The first rows of the summary, as a fragment of HTML."""
+    rows = result.summary
+    if isinstance(result, Verdicts):
+        rows = rows.iloc[result.best_first()][["decision", "median_importance", "hit_rate"]]
+    return _template("notebook.html").render(result=result, rows=rows, most=NOTEBOOK_ROWS)
 
 
-def _verdicts(selector: Any, ranked: list[Hashable]) -> dict[str, list[Hashable]]:
-    groups = {
-        verdict: set(getattr(selector, f"{verdict}_")) for verdict in ("confirmed", "tentative", "rejected")
-    }
-    return {verdict: [name for name in ranked if name in group] for verdict, group in groups.items()}
-
-
-def _rows_of(selector: Any, names: list[Hashable]) -> dict[Hashable, dict[str, Any]]:
-    position = {name: at for at, name in enumerate(selector.columns_)}
-    rows = selector.summary().iloc[[position[name] for name in names]]
-    return dict(zip(names, rows.to_dict("records"), strict=True))
-
-
-def _settings(selector: Any) -> dict[str, Any]:
-    settings = selector.get_params(deep=False)
-    settings.pop("verbose", None)
-    if "random_state" in settings:
-        settings["random_state"] = getattr(selector, "seed_", settings["random_state"])
-    return settings
-
-
-def _stability_picture(selector: Any, stability: pd.DataFrame) -> str:
+def _stability_picture(result: Result, stability: pd.DataFrame) -> str:
     from gpuboruta.report.plots import MAX_NAMED_COLUMNS
-    from gpuboruta.resampling.plot import plot_stability
+    from gpuboruta.report.stability_plot import plot_stability
 
-    if set(stability.index) != set(selector.columns_):
+    if set(stability.index) != set(result.names):
         raise ValueError("stability was computed on other columns than the selector was fitted on.")
     bars = min(MAX_NAMED_COLUMNS, int((stability["frequency"] > 0).sum()))
     return _picture(partial(plot_stability, stability), 2 + 0.24 * bars)

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
+from gpuboruta.core.parameters import check_parameters, whole
 from gpuboruta.report.labels import shorten, text_style
 from gpuboruta.report.plots import MAX_NAMED_COLUMNS, new_axes
 from gpuboruta.table import Table, as_table, to_host
-from gpuboruta.table.tables import FrameTable
 
 MAX_BANDS = 400  # fewer than the map has pixels, so that none is dropped in drawing
 _CELLS_PER_READ = 1 << 26
@@ -20,16 +20,34 @@ _SOME_TO_ALL = LinearSegmentedColormap.from_list("missing", ["#F7CBA4", "#D55E00
 
 
 def plot_missing(X: Any, ax: Axes | None = None, max_columns: int = MAX_NAMED_COLUMNS) -> Axes:
-    """Draw where X has gaps: a strip per column, the emptiest on top, with its share of missing rows.
+    """Draw where a table has gaps: a strip per column, the emptiest on top, with its share of missing rows.
 
-    Past 400 rows, a band of rows is shaded by its share of gaps, and a single gap still shows. Past
-    `max_columns`, the emptiest columns are named and the others share one strip.
+    Past 400 rows, a band of rows is shaded by its share of gaps, and a single gap still shows.
+
+    Parameters
+    ----------
+    X : table of shape (n_rows, n_columns)
+        Any container that `Boruta` takes.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure.
+    max_columns : int, default=40
+        Past this many, the emptiest columns are named and the others share one strip.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The plot.
+
+    Examples
+    --------
+    >>> from gpuboruta import plot_missing
+    >>> plot_missing([[1, None], [2, 3]]).get_title("left")
+    'Missing: 1 of 4 cells (25.0%)'
     """
     table = as_table(X)
     if table.n_rows == 0:
         raise ValueError("X has no rows to draw.")
-    if max_columns < 1:
-        raise ValueError(f"max_columns must be at least 1, not {max_columns!r}.")
+    check_parameters(locals(), max_columns=whole(1))
     edges = np.linspace(0, table.n_rows, min(table.n_rows, MAX_BANDS) + 1).round().astype(np.int64)
     counts = _gaps_per_band(table, edges)
     order = np.argsort(-counts.sum(axis=1), kind="stable")
@@ -75,10 +93,7 @@ def _gaps_per_band(table: Table, edges: np.ndarray) -> np.ndarray:
     """[columns][bands], counted on the side where the table lives."""
     counts = []
     for columns in table.blocks(_CELLS_PER_READ):
-        if isinstance(table, FrameTable):
-            missing = table.data.iloc[:, columns].isna().values.T
-        else:
-            missing = table.xp.isnan(table.numbers(columns))
+        missing = table.is_missing(columns)
         bands = [missing[:, start:stop].sum(axis=1) for start, stop in pairwise(edges.tolist())]
         counts.append(to_host(table.xp.stack(bands, axis=1)))
     return np.concatenate(counts)

@@ -9,15 +9,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
-from sklearn.utils.validation import check_is_fitted
 
-from gpuboruta.boruta.history import DECISIONS
 from gpuboruta.report.labels import shorten, text_style
+from gpuboruta.report.results import VERDICTS, Verdicts
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = {"confirmed": "#0072B2", "tentative": "#F0E442", "rejected": "#D55E00", "shadow": "#BBBBBB"}
 LINE_COLOURS = {**COLOURS, "tentative": "#C9B700", "shadow": "#222222"}
-VERDICTS = ("confirmed", "tentative", "rejected")
 MAX_NAMED_COLUMNS = 40
 MAX_NAMED_REJECTED = 10  # where not every column can be named
 WIDTH_INCHES = 8.0
@@ -32,11 +30,24 @@ class _Box:
 
 
 def plot_importances(selector: Any, ax: Axes | None = None, max_columns: int = MAX_NAMED_COLUMNS) -> Axes:
-    """Each column's importance over the rounds as a box, the highest on top, among the shadows'.
+    """Draw each column's importance over the rounds as a box, the highest on top, among the shadows'.
 
-    Past `max_columns`, the best-ranked columns are named and the others share one box per verdict.
+    Parameters
+    ----------
+    selector : Boruta or BorutaPy
+        Fitted.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure.
+    max_columns : int, default=40
+        Past this many, the best-ranked columns are named and the others share one box per verdict.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The plot.
     """
-    boxes = _boxes(selector, max_columns)
+    result = selector.plain_result()
+    boxes = _boxes(result, max_columns)
     ax = ax or new_axes(_height(boxes))
     if not boxes:
         return _nothing_to_plot(ax)
@@ -67,7 +78,7 @@ def plot_importances(selector: Any, ax: Axes | None = None, max_columns: int = M
         values, heights = np.transpose(outliers)
         ax.scatter(values, heights, s=5, color="#555555", linewidths=0, zorder=2)
     bar = ax.axvline(
-        float(np.median(selector.history_.thresholds)), linestyle="--", zorder=1, label="to beat", **edge
+        float(np.median(result.history.thresholds)), linestyle="--", zorder=1, label="to beat", **edge
     )
 
     labels = [box.label for box in boxes]
@@ -88,15 +99,14 @@ def plot_importances(selector: Any, ax: Axes | None = None, max_columns: int = M
     return ax
 
 
-def plot_history(selector: Any, ax: Axes | None = None) -> Axes:
+def plot_history(result: Verdicts, ax: Axes | None = None) -> Axes:
     """Each column's importance round by round. A rejected column's line ends where it was dropped."""
-    check_is_fitted(selector)
-    history = selector.history_
+    history = result.history
     ax = ax or new_axes(4.0)
     if not len(history):
         return _nothing_to_plot(ax)
     rounds = np.arange(1, len(history) + 1)
-    importances, decisions = history.importances, DECISIONS[history.verdicts]
+    importances, decisions = history.importances, result.decisions
     keys = []
     for verdict in reversed(VERDICTS):
         count = np.count_nonzero(decisions == verdict)
@@ -104,7 +114,7 @@ def plot_history(selector: Any, ax: Axes | None = None) -> Axes:
             continue
         # Thousands of lines make one smear, so an even spread of them by rank draws the same picture.
         columns = np.flatnonzero(decisions == verdict)
-        columns = columns[np.argsort(selector.ranking_[columns])][:: -(-count // 2000)]
+        columns = columns[np.argsort(result.ranking[columns])][:: -(-count // 2000)]
         lines = [np.column_stack([rounds, importances[:, column]]) for column in columns]
         colour, alpha = LINE_COLOURS[verdict], float(np.clip(6 / np.sqrt(len(lines)), 0.15, 0.9))
         ax.add_collection(
@@ -129,9 +139,9 @@ def plot_history(selector: Any, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def importances_height(selector: Any, max_columns: int = MAX_NAMED_COLUMNS) -> float:
+def importances_height(result: Verdicts, max_columns: int = MAX_NAMED_COLUMNS) -> float:
     """Inches that give every label of `plot_importances` room."""
-    return _height(_boxes(selector, max_columns))
+    return _height(_boxes(result, max_columns))
 
 
 def _height(boxes: list[_Box]) -> float:
@@ -144,21 +154,20 @@ def new_axes(height: float) -> Axes:
     return plt.subplots(figsize=(WIDTH_INCHES, height), layout="constrained")[1]
 
 
-def _boxes(selector: Any, max_columns: int) -> list[_Box]:
-    check_is_fitted(selector)
-    history = selector.history_
+def _boxes(result: Verdicts, max_columns: int) -> list[_Box]:
+    history = result.history
     if not len(history):
         return []
     importances, medians = history.importances, history.median_importances()
-    decisions = DECISIONS[history.verdicts]
-    ranked = np.argsort(selector.ranking_)
+    decisions = result.decisions
+    ranked = np.argsort(result.ranking)
     ranked = ranked[~np.isnan(medians[ranked])]  # a constant column never took part
     if len(ranked) > max_columns:
         max_columns = min(max_columns, int(np.sum(decisions != "rejected")) + MAX_NAMED_REJECTED)
     named, others = ranked[:max_columns], ranked[max_columns:]
 
     boxes = [
-        _Box(shorten(selector.columns_[column]), decisions[column], _present(importances[:, column]))
+        _Box(shorten(result.names[column]), decisions[column], _present(importances[:, column]))
         for column in named
     ]
     for verdict in VERDICTS:

@@ -1,6 +1,6 @@
 """How far a selection can be trusted."""
 
+from gpuboruta.report.stability import Stability, stability_index
 from gpuboruta.resampling.repeating import stability
-from gpuboruta.resampling.result import Stability, stability_index
 
 __all__ = ["Stability", "stability", "stability_index"]

@@ -1,6 +1,5 @@
 """Many Boruta runs over one binned table. Runs too small to fill the hardware go side by side."""
 
-import copy
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -9,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from gpuboruta.boruta.estimator import Boruta
 from gpuboruta.boruta.history import CONFIRMED, TENTATIVE, History
-from gpuboruta.boruta.parameters import check_parameters, draw_seed
-from gpuboruta.core.device import thread_count
+from gpuboruta.boruta.plan import Plan
+from gpuboruta.core.seeds import draw_seed
 from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.dataset.dependence import GROUPED, IN_TIME
+from gpuboruta.dataset.preparation import Vectors
 from gpuboruta.forest.shadows import lay_out
 from gpuboruta.resampling.subsamples import Subsampler
 from gpuboruta.table import as_table
@@ -25,10 +24,12 @@ _GPU_THREADS = 3  # one run's bookkeeping overlaps another's kernels
 
 
 class BorutaRuns:
-    def __init__(self, selector: Boruta, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
-        check_parameters(selector.get_params(deep=False))
-        self._selector, self._X = selector, X
-        self.dataset = selector._prepare(as_table(X), y, sample_weight, groups, selector._device())
+    def __init__(self, boruta: Any, X: Any, vectors: Vectors, advance: Callable[[int], None]) -> None:
+        """`advance` is told of each round with 0, and of each finished run with 1."""
+        self._plan, self._advance = Plan.of(boruta), advance
+        self._least_verdict = TENTATIVE if boruta.keep_tentative else CONFIRMED
+        self._device = self._plan.request.device()
+        self.dataset = self._plan.preparation.dataset(as_table(X), vectors, self._device.xp)
 
     def on_subsamples(self, fraction: float, streams: list[np.random.Generator]) -> np.ndarray:
         """Whether each subsample selects each column."""
@@ -36,7 +37,7 @@ class BorutaRuns:
         groups = dependence.units if dependence.kind == GROUPED else None
         subsampler = Subsampler(dataset.target, fraction, groups, dependence.kind == IN_TIME)
         verdicts = self._verdicts(lambda rng: dataset.take(subsampler.draw(rng)), streams, fraction)
-        return np.array(verdicts) >= (TENTATIVE if self._selector.keep_tentative else CONFIRMED)
+        return np.array(verdicts) >= self._least_verdict
 
     def on_shuffled_targets(self, streams: list[np.random.Generator]) -> list[int]:
         """How many columns each run confirms."""
@@ -55,22 +56,22 @@ class BorutaRuns:
     def _verdicts(
         self, vary: Callable[[np.random.Generator], Dataset], streams: list[np.random.Generator], share: float
     ) -> list[np.ndarray]:
-        selector, abandoned = copy.copy(self._selector), Event()
+        plan, abandoned, lanes = self._plan, Event(), min(self._lanes(share), len(streams))
+        settings = replace(plan.request.settings, n_jobs=max(1, self.dataset.threads // max(1, lanes)))
+        request = replace(plan.request, settings=settings)
 
         def run(rng: np.random.Generator) -> np.ndarray:
-            dataset, seed = vary(rng), draw_seed(rng)
-            engine, start = selector._engine(self._X, dataset, seed), History.start(dataset.varying)
-            verdicts = start.verdicts
-            for history in selector._rounds(engine, start, dataset, seed):
-                verdicts = history.verdicts
+            site, seed = request.site(vary(rng), self._device), draw_seed(rng)
+            start = latest = History.start(site.overview.varying)
+            for latest in plan.rounds(site.engine(seed), site.overview, start, seed):  # noqa: B007
+                self._advance(0)
                 if abandoned.is_set():
                     break
-            return verdicts
+            self._advance(1)
+            return latest.verdicts
 
-        lanes = min(self._lanes(share), len(streams))
         if lanes <= 1:
             return list(map(run, streams))
-        selector.n_jobs = max(1, thread_count(selector.n_jobs) // lanes)
         xp = self.dataset.xp
         # A new thread would start on the first GPU, wherever the data is.
         with ThreadPoolExecutor(
@@ -83,9 +84,8 @@ class BorutaRuns:
 
     def _lanes(self, share: float) -> int:
         """How many runs go at once. Other people's models do their own threading."""
-        selector, dataset = self._selector, self.dataset
-        is_native = selector.estimator is None and selector.imputer is None and selector.engine != "cuml"
-        if not is_native or share * dataset.n_rows > _SMALL_ROWS or share * dataset.bins.size > _SMALL_CELLS:
+        dataset = self.dataset
+        is_small = share * dataset.n_rows <= _SMALL_ROWS and share * dataset.bins.size <= _SMALL_CELLS
+        if not (self._plan.request.is_native and is_small):
             return 1
-        threads = thread_count(selector.n_jobs)
-        return threads if dataset.xp is np else min(threads, _GPU_THREADS)
+        return dataset.threads if dataset.xp is np else min(dataset.threads, _GPU_THREADS)

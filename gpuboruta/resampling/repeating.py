@@ -1,24 +1,26 @@
 """A selection, repeated on subsamples."""
 
 import warnings
-from numbers import Integral, Real
+from collections.abc import Callable
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils import check_scalar
 from sklearn.utils.validation import has_fit_parameter
 
-from gpuboruta.boruta.estimator import Boruta, read_groups
-from gpuboruta.boruta.parameters import draw_seed
+from gpuboruta.boruta.estimator import Boruta
+from gpuboruta.core.parameters import check_parameters, number, whole
+from gpuboruta.core.progress import Progress, Verbose, watching
+from gpuboruta.core.seeds import draw_seed
+from gpuboruta.dataset.preparation import Vectors
+from gpuboruta.report.stability import Stability, tally
 from gpuboruta.resampling.boruta_runs import BorutaRuns
-from gpuboruta.resampling.result import Stability, tally
-from gpuboruta.resampling.rows import take_rows
 from gpuboruta.resampling.subsamples import Subsampler
-from gpuboruta.table import as_table, read_target, read_weights, to_host
+from gpuboruta.table import as_table, read_groups, read_target, read_weights, take_rows, to_host
+from gpuboruta.table.selector import TableSelector
 
 MAX_REPEATS = 100_000
-_FOR_A_REPEAT = {"verbose": False, "checkpoint": None, "warm_start": False}
 
 
 def stability(
@@ -31,41 +33,75 @@ def stability(
     n_shuffles: int = 10,
     sample_weight: Any = None,
     groups: Any = None,
+    verbose: Verbose = "auto",
     random_state: Any = None,
 ) -> Stability:
-    """How often a selector picks each column when it is given another part of the rows.
+    """Count how often a selector picks each column when it is given another part of the rows.
 
     Parameters
     ----------
-    selector : a `Boruta`, `MRMR`, `SubsetSearch` or `BorutaPy`. It is cloned, and need not be fitted.
-    n_resamples : how many subsamples to select on.
-    sample_fraction : the share of each class in a subsample. With `groups` it is a share of whole
-        groups, and with a `time_ordered` selector one unbroken stretch of the rows.
-    n_shuffles : for `Boruta`, how many times to run on all rows with the target shuffled.
-    sample_weight, groups : as in the selector's `fit`.
-    random_state : the seed. By default it is the selector's.
+    selector : Boruta, BorutaPy, MRMR or SubsetSearch
+        It is cloned, and need not be fitted.
+    X : table of shape (n_rows, n_columns)
+        Any container that `Boruta` takes.
+    y : vector of shape (n_rows,)
+        The target.
+    n_resamples : int, default=50
+        How many subsamples to select on.
+    sample_fraction : float, default=0.5
+        The share of each class in a subsample. With `groups` it is a share of whole groups, and with a
+        `time_ordered` selector one unbroken stretch of the rows.
+    n_shuffles : int, default=10
+        For `Boruta`, how many times to run on all rows with the target shuffled.
+    sample_weight, groups : vector of shape (n_rows,), optional
+        As in the selector's `fit`.
+    verbose : bool, "auto" or callable, default="auto"
+        True shows a progress bar, and "auto" shows one on long interactive runs. A function is called
+        as the work goes on, and cancels it by raising an exception.
+    random_state : int or generator, optional
+        The seed. By default it is the selector's.
 
     Returns
     -------
-    A pandas frame indexed by name, with a "frequency" column and a `plot` method. Its `attrs` hold
-    the "stability_index" and Boruta's "chance_level".
+    pandas.DataFrame of shape (n_columns, 1)
+        Indexed by name, with each column's "frequency". Its `plot()` draws them, and its `attrs` hold
+        the "stability_index" and Boruta's "chance_level".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from gpuboruta import MRMR, stability
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> result = stability(MRMR(k=3), X, y, n_resamples=10, random_state=0)
+    >>> result.index[result["frequency"] >= 0.9].tolist()
+    ['bmi', 's5']
     """
-    check_scalar(n_resamples, "n_resamples", Integral, min_val=2, max_val=MAX_REPEATS)
-    check_scalar(n_shuffles, "n_shuffles", Integral, min_val=0, max_val=MAX_REPEATS)
-    if not (isinstance(sample_fraction, Real) and 0 < sample_fraction < 1):
-        raise ValueError(f"sample_fraction must be above 0 and below 1, not {sample_fraction!r}.")
-    selector = _with(selector, **_FOR_A_REPEAT)
+    check_parameters(
+        locals(),
+        n_resamples=whole(2, MAX_REPEATS),
+        n_shuffles=whole(0, MAX_REPEATS),
+        sample_fraction=number(lambda share: 0 < share < 1, "above 0 and below 1"),
+    )
+    selector = _with(selector, checkpoint=None, warm_start=False)
     seed = draw_seed(getattr(selector, "random_state", None) if random_state is None else random_state)
     # A stream for each repeat, so that asking for more leaves the first ones as they were.
     for_subsamples, for_shuffles = np.random.default_rng(seed).spawn(2)
     subsamples, fraction = for_subsamples.spawn(n_resamples), float(sample_fraction)
-    if isinstance(selector, Boruta):
-        runs = BorutaRuns(selector, X, y, sample_weight, groups)
-        names, supports = runs.dataset.table.names, runs.on_subsamples(fraction, subsamples)
-        chance_counts = runs.on_shuffled_targets(for_shuffles.spawn(n_shuffles))
-    else:
-        names, chance_counts = as_table(X).names, []
-        supports = _refit(selector, X, y, sample_weight, groups, fraction, subsamples)
+    shuffles = for_shuffles.spawn(n_shuffles if isinstance(selector, Boruta) else 0)
+    vectors, total, finished = Vectors(y, sample_weight, groups), n_resamples + len(shuffles), []
+    with watching(verbose, "Stability", "run", total) as show:
+
+        def advance(runs: int) -> None:
+            finished.extend([True] * runs)  # which, unlike a sum, threads can do together
+            show(Progress(len(finished), f"{len(finished):,} of {total:,} repeats"))
+
+        if isinstance(selector, Boruta):
+            runs = BorutaRuns(selector, X, vectors, advance)
+            names, supports = runs.dataset.table.names, runs.on_subsamples(fraction, subsamples)
+            chance_counts = runs.on_shuffled_targets(shuffles)
+        else:
+            names, chance_counts = as_table(X).names, []
+            supports = _refit(selector, X, *vectors, fraction, subsamples, advance)
     return tally(names, supports, chance_counts, sample_fraction=fraction, seed=seed)
 
 
@@ -84,7 +120,10 @@ def _refit(
     groups: Any,
     fraction: float,
     streams: list[np.random.Generator],
+    advance: Callable[[int], None],
 ) -> np.ndarray:
+    is_ours = isinstance(selector, TableSelector)
+    selector = _with(selector, verbose=(lambda state: advance(0)) if is_ours else False)
     if getattr(selector, "evaluator", None) is not None:
         raise ValueError("An evaluator function is given no rows, so subsamples cannot change what it picks.")
     folds = getattr(selector, "cv", None)
@@ -108,4 +147,5 @@ def _refit(
         rows, repeat = subsampler.draw(rng), _with(selector, task=task, random_state=draw_seed(rng))
         repeat.fit(take_rows(X, rows), take_rows(y, rows), **{name: vectors[name][rows] for name in vectors})
         supports.append(to_host(repeat.get_support() if hasattr(repeat, "get_support") else repeat.support_))
+        advance(1)
     return np.array(supports, bool)

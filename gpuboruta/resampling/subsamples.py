@@ -6,7 +6,7 @@ import numpy as np
 
 from gpuboruta.dataset.dataset import MIN_ROWS
 from gpuboruta.dataset.dependence import MIN_GROUPS
-from gpuboruta.table import Array, Target, to_host
+from gpuboruta.table import Array, ClassTarget, Target, to_host
 
 _MOST_TRIES = 200
 
@@ -23,7 +23,7 @@ class Subsampler:
         if self._groups is not None:
             self._pools = [np.arange(self._groups.max() + 1)]
             _require_enough(len(self._pools[0]), fraction, MIN_GROUPS, "groups")
-        elif target.n_classes and not time_ordered:
+        elif isinstance(target, ClassTarget) and not time_ordered:
             self._pools = np.split(np.argsort(self._y, kind="stable"), np.bincount(self._y).cumsum()[:-1])
         else:
             self._pools = [np.arange(n_rows)]

@@ -1,129 +1,185 @@
 """The subset search selector."""
 
 from collections.abc import Callable, Hashable, Sequence
-from numbers import Integral, Real
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass
+from numbers import Integral
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import Tags, check_scalar
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from gpuboruta.boruta.parameters import draw_seed
-from gpuboruta.core.device import choose_device, thread_count
+from gpuboruta.core.device import Device, choose_device, thread_count
+from gpuboruta.core.parameters import AUTO, NONE, check_parameters, number, one_of, whole
+from gpuboruta.core.progress import Verbose, Watcher, watching
+from gpuboruta.core.seeds import draw_seed
 from gpuboruta.dataset.dataset import prepare
 from gpuboruta.engines.models import task_for
+from gpuboruta.report.presenting import Selector
 from gpuboruta.search import strategies
 from gpuboruta.search.evaluators import by_estimator, by_function
-from gpuboruta.search.folds import fix_folds
+from gpuboruta.search.folds import Folds, fix_folds
 from gpuboruta.search.space import Evaluator, Limits, Space, Subset
 from gpuboruta.search.tree import TreeEvaluator
 from gpuboruta.table import Table, Target, as_table, read_target
-from gpuboruta.table.selector import TableSelector, remember_columns
 
 STRATEGIES = ("forward", "backward", "hill_climbing", "best_first", "exhaustive")
 # One step of a backward search or a climb lists this many column positions at most.
 MAX_STEP_CELLS = 4_000_000
 
 
-class SubsetSearch(TableSelector):
+class _Judge(NamedTuple):
+    evaluate: Evaluator
+    engine: Device
+    scoring: str
+    folds: Folds | None
+    notes: list[str]
+
+
+@dataclass(repr=False, eq=False)
+class SubsetSearch(Selector):
     """Search for the subset of columns that scores best.
 
     A subset is scored by a cross-validated decision tree, unless `estimator` or `evaluator` is given.
 
     Parameters
     ----------
-    strategy : "forward", "backward", "hill_climbing", "best_first" or "exhaustive".
-    estimator, scoring : a scikit-learn model to cross-validate in the tree's place, and its scorer.
-    evaluator : a function from a list of names to a score; higher is better. `fit` then needs no y.
-    cv : a number of folds, a splitter, or any iterable of (training rows, test rows).
-    min_size, max_size : bounds on the size of the result, kept columns included.
-    keep : names that every subset holds.
-    tol : what a column must add to the score to be worth its place. "auto" asks the built-in tree for
+    strategy : {"forward", "backward", "hill_climbing", "best_first", "exhaustive"}, default="forward"
+        How to move among subsets.
+    estimator : scikit-learn model, optional
+        A model to cross-validate in the tree's place.
+    scoring : str or callable, optional
+        That model's scorer, as in scikit-learn.
+    evaluator : callable, optional
+        A function from a list of names to a score; higher is better. `fit` then needs no y.
+    cv : int, splitter or iterable, default=5
+        A number of folds, a splitter, or pairs of training rows and test rows.
+    min_size : int, default=1
+        The fewest columns in the result, kept ones included.
+    max_size : int, optional
+        The most columns in the result, kept ones included.
+    keep : list, optional
+        Names that every subset holds.
+    tol : float or "auto", default="auto"
+        What a column must add to the score to be worth its place. "auto" asks the built-in tree for
         more than chance would give, and is 0 for any other evaluator or with `strict`.
-    floating : let a forward or backward search also step the other way.
-    strict : move only for a better score, as FSelector does. Otherwise the smaller subset wins a tie.
-    n_restarts : further climbs from new random subsets.
-    max_backtracks : how many subsets in a row best-first expands without improving.
-    max_subsets : the largest exhaustive search that is accepted.
-    max_depth, min_samples_leaf : limits of the built-in tree.
-    task, engine, n_jobs, random_state : as in `Boruta`.
+    floating : bool, default=False
+        Whether a forward or backward search may also step the other way.
+    strict : bool, default=False
+        Whether to move only for a better score, as FSelector does. Otherwise the smaller subset wins a tie.
+    n_restarts : int, default=4
+        Further climbs from new random subsets.
+    max_backtracks : int, default=5
+        How many subsets in a row best-first expands without improving.
+    max_subsets : int, default=100_000
+        The largest exhaustive search that is accepted.
+    max_depth : int, optional
+        The deepest that the built-in tree grows.
+    min_samples_leaf : int or "auto", default="auto"
+        The fewest rows in its leaves. "auto" is half the square root of the row count.
+    task : {"auto", "classification", "regression"}, default="auto"
+        How to read y.
+    engine : {"auto", "cuda", "cpu"}, default="auto"
+        Where to work. "auto" takes a GPU if one works.
+    n_jobs : int or None, default=-1
+        Threads on the CPU; -1 is all cores.
+    verbose : bool, "auto" or callable, default="auto"
+        True shows a progress bar, and "auto" shows one on long interactive runs. A function is called
+        as the work goes on, and cancels it by raising an exception.
+    random_state : int or generator, optional
+        The seed of the folds and the climbs.
 
     Attributes
     ----------
-    selected_, support_, score_ : the chosen names in column order, their mask, and their score.
-    trace_ : every subset that was scored, in order. `summary()` gives those that the search stood on.
-    folds_, engine_, task_, scoring_, seed_, notes_ : how the run went.
+    selected_ : list
+        The chosen names, in column order.
+    support_ : ndarray of shape (n_columns,)
+        Whether each column is chosen.
+    score_, scoring_ : float and str
+        The chosen subset's score, and what that score is.
+    trace_ : pandas.DataFrame
+        Every subset that was scored, in order. `summary()` gives those that the search stood on.
+    folds_ : list
+        Each fold's training rows and test rows.
+    engine_, task_, stop_reason_, notes_, seed_
+        As in `Boruta`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from gpuboruta import SubsetSearch
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> SubsetSearch(max_size=2, random_state=0).fit(X, y).selected_
+    ['bmi', 's5']
     """
 
-    def __init__(
-        self,
-        strategy: str = "forward",
-        *,
-        estimator: Any = None,
-        scoring: Any = None,
-        evaluator: Callable[[list[Hashable]], float] | None = None,
-        cv: Any = 5,
-        min_size: int = 1,
-        max_size: int | None = None,
-        keep: Sequence[Hashable] | None = None,
-        tol: float | str = "auto",
-        floating: bool = False,
-        strict: bool = False,
-        n_restarts: int = 4,
-        max_backtracks: int = 5,
-        max_subsets: int = 100_000,
-        max_depth: int | None = None,
-        min_samples_leaf: int | str = "auto",
-        task: str = "auto",
-        engine: str = "auto",
-        n_jobs: int | None = -1,
-        random_state: Any = None,
-    ) -> None:
-        self.strategy = strategy
-        self.estimator = estimator
-        self.scoring = scoring
-        self.evaluator = evaluator
-        self.cv = cv
-        self.min_size = min_size
-        self.max_size = max_size
-        self.keep = keep
-        self.tol = tol
-        self.floating = floating
-        self.strict = strict
-        self.n_restarts = n_restarts
-        self.max_backtracks = max_backtracks
-        self.max_subsets = max_subsets
-        self.max_depth = max_depth
-        self.min_samples_leaf = min_samples_leaf
-        self.task = task
-        self.engine = engine
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    strategy: str = "forward"
+    _: KW_ONLY
+    estimator: Any = None
+    scoring: Any = None
+    evaluator: Callable[[list[Hashable]], float] | None = None
+    cv: Any = 5
+    min_size: int = 1
+    max_size: int | None = None
+    keep: Sequence[Hashable] | None = None
+    tol: float | str = "auto"
+    floating: bool = False
+    strict: bool = False
+    n_restarts: int = 4
+    max_backtracks: int = 5
+    max_subsets: int = 100_000
+    max_depth: int | None = None
+    min_samples_leaf: int | str = "auto"
+    task: str = "auto"
+    engine: str = "auto"
+    n_jobs: int | None = -1
+    verbose: Verbose = "auto"
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
-        """Run the search. Rows that share a value of `groups` stay in one fold."""
+        """Run the search.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            Any container that `Boruta` takes.
+        y : vector of shape (n_rows,)
+            The target. An `evaluator` needs none.
+        groups : vector of shape (n_rows,), optional
+            Rows that share a value stay in one fold.
+
+        Returns
+        -------
+        SubsetSearch
+            This selector, fitted.
+        """
         self._check_parameters()
         seed, table = draw_seed(self.random_state), as_table(X)
         limits = self._limits(table)
         self._refuse_too_much_work(limits)
-        space = self._space(limits, self._evaluator(X, y, groups, table, seed))
-        chosen = self._search(space, seed)
+        target = None if self.evaluator else read_target(y, table, task_for(self.estimator, self.task))
+        judge = self._judge(X, y, groups, table, target, seed)
+        with watching(self.verbose, "SubsetSearch", "subset", None) as show:
+            space = self._space(limits, judge.evaluate, show)
+            chosen = self._search(space, seed)
 
-        remember_columns(self, table)
+        self._remember(table, target, judge.engine, seed, judge.notes, self._why_stopped(chosen, limits))
         self.support_ = np.isin(np.arange(table.n_columns), chosen)
-        self.score_, self.seed_ = space.scores[chosen], seed
+        self.score_, self.scoring_, self.folds_ = space.scores[chosen], judge.scoring, judge.folds
         self._scores, self._path, self._chosen = space.scores, space.path, chosen
         return self
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "support_")
-
     def _check_parameters(self) -> None:
-        if self.strategy not in STRATEGIES:
-            raise ValueError(
-                f"strategy must be one of {', '.join(map(repr, STRATEGIES))}, not {self.strategy!r}."
-            )
+        check_parameters(
+            vars(self),
+            strategy=one_of(*STRATEGIES),
+            tol=AUTO | number(np.isfinite, "a finite number"),
+            min_samples_leaf=AUTO | whole(1),
+            **dict.fromkeys(("min_size", "max_subsets"), whole(1)),
+            **dict.fromkeys(("n_restarts", "max_backtracks"), whole(0)),
+            **dict.fromkeys(("max_size", "max_depth"), NONE | whole(1)),
+        )
         if self.floating and self.strategy not in ("forward", "backward"):
             raise ValueError("floating=True needs strategy='forward' or 'backward'.")
         if self.evaluator is not None and not callable(self.evaluator):
@@ -132,13 +188,6 @@ class SubsetSearch(TableSelector):
             raise ValueError("Pass estimator or evaluator, not both.")
         if self.scoring is not None and self.estimator is None:
             raise ValueError("scoring needs an estimator: the built-in tree and a function have their own.")
-        if self.tol != "auto" and not (isinstance(self.tol, Real) and np.isfinite(self.tol)):
-            raise ValueError(f"tol must be 'auto' or a finite number, not {self.tol!r}.")
-        for name, least in dict(min_size=1, n_restarts=0, max_backtracks=0, max_subsets=1).items():
-            check_scalar(getattr(self, name), name, Integral, min_val=least)
-        for name, unset in dict(max_size=None, max_depth=None, min_samples_leaf="auto").items():
-            if getattr(self, name) != unset:
-                check_scalar(getattr(self, name), name, Integral, min_val=1)
 
     def _limits(self, table: Table) -> Limits:
         names = [] if self.keep is None else [self.keep] if isinstance(self.keep, str) else list(self.keep)
@@ -166,24 +215,17 @@ class SubsetSearch(TableSelector):
                 "Use strategy='forward', or narrow the table first with Boruta or MRMR."
             )
 
-    def _evaluator(self, X: Any, y: Any, groups: Any, table: Table, seed: int) -> Evaluator:
-        self.notes_: list[str] = []
-        if self.evaluator is not None:
-            self.folds_, self.engine_, self.task_, self.scoring_ = None, "function", None, "score"
-            return by_function(self.evaluator, table)
-        target = read_target(y, table, task_for(self.estimator, self.task))
-        self.task_, self.task_note_ = target.task, target.reason
+    def _judge(self, X: Any, y: Any, groups: Any, table: Table, target: Target | None, seed: int) -> _Judge:
+        if target is None:
+            return _Judge(
+                by_function(self.evaluator, table), Device("function", "as given"), "score", None, []
+            )
         if self.estimator is not None:
             # Unshuffled, so that a count means the folds that it means to scikit-learn.
-            self.folds_ = fix_folds(self.cv, table, target, groups, shuffle_seed=None)
-            self.engine_, self.scoring_ = (
-                "estimator",
-                self.scoring if isinstance(self.scoring, str) else "score",
-            )
-            return by_estimator(self.estimator, self.scoring, X, y, table, self.folds_, self.n_jobs)
-        return self._tree_evaluator(table, target, groups, seed)
-
-    def _tree_evaluator(self, table: Table, target: Target, groups: Any, seed: int) -> Evaluator:
+            folds = fix_folds(self.cv, table, target, groups, shuffle_seed=None)
+            evaluate = by_estimator(self.estimator, self.scoring, X, y, table, folds, self.n_jobs)
+            scoring = self.scoring if isinstance(self.scoring, str) else "score"
+            return _Judge(evaluate, Device("estimator", "as given"), scoring, folds, [])
         device = choose_device(self.engine)
         dataset = prepare(
             table,
@@ -194,18 +236,21 @@ class SubsetSearch(TableSelector):
             merge_duplicates="auto" if isinstance(self.cv, Integral) and groups is None else False,
             threads=thread_count(self.n_jobs),
         )
-        self.folds_ = fix_folds(self.cv, table, target, groups, shuffle_seed=seed)
-        evaluate = TreeEvaluator(dataset, self.folds_, self.max_depth, self.min_samples_leaf)
-        self.engine_, self.engine_note_ = device.engine, device.note
-        self.scoring_, self.notes_ = evaluate.scoring, dataset.notes
-        return evaluate
+        folds = fix_folds(self.cv, table, target, groups, shuffle_seed=seed)
+        tree = TreeEvaluator(dataset, folds, self.max_depth, self.min_samples_leaf)
+        return _Judge(tree, device, tree.scoring, folds, dataset.notes)
 
-    def _space(self, limits: Limits, evaluate: Evaluator) -> Space:
-        if self.tol != "auto":
-            return Space(limits, evaluate, float(self.tol), self.strict)
-        if isinstance(evaluate, TreeEvaluator) and not self.strict:
-            return Space(limits, evaluate, evaluate.chance_gain, strict=False, tol_is_share=True)
-        return Space(limits, evaluate, 0.0, self.strict)
+    def _space(self, limits: Limits, evaluate: Evaluator, show: Watcher) -> Space:
+        if self.tol == "auto" and isinstance(evaluate, TreeEvaluator) and not self.strict:
+            return Space(limits, evaluate, evaluate.chance_gain, strict=False, tol_is_share=True, show=show)
+        return Space(limits, evaluate, 0.0 if self.tol == "auto" else float(self.tol), self.strict, show=show)
+
+    def _why_stopped(self, chosen: Subset, limits: Limits) -> str:
+        if self.strategy == "exhaustive":
+            return "every allowed subset was scored"
+        if len(chosen) == limits.max_size < limits.n_columns:
+            return "no more columns were allowed"
+        return "no further step improved the score by enough"
 
     def _search(self, space: Space, seed: int) -> Subset:
         match self.strategy:
@@ -219,10 +264,6 @@ class SubsetSearch(TableSelector):
                 return strategies.best_first(space, self.max_backtracks)
             case _:
                 return strategies.exhaustive(space)
-
-    @property
-    def selected_(self) -> list[Hashable]:
-        return self._names(self.get_support())
 
     @property
     def trace_(self) -> pd.DataFrame:
@@ -239,7 +280,13 @@ class SubsetSearch(TableSelector):
         )
 
     def summary(self) -> pd.DataFrame:
-        """A row per subset that the search stood on: the change that led to it, its score, and if it won."""
+        """Tabulate the search's path.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row per subset that the search stood on: the change that led to it, its score, and if it won.
+        """
         check_is_fitted(self)
         steps = self._describe(self._path).set_axis(pd.RangeIndex(1, len(self._path) + 1, name="step"))
         steps.insert(0, "change", list(map(self._change, [(), *self._path], self._path)))
@@ -252,7 +299,18 @@ class SubsetSearch(TableSelector):
         return ", ".join(moves) if 0 < len(moves) <= 2 else f"start from {len(after)} column(s)"
 
     def plot(self, ax: Any = None) -> Any:
-        """The score at each step, with the chosen subset marked. Returns the Matplotlib axes."""
+        """Draw the score at each step, with the chosen subset marked.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The plot.
+        """
         from gpuboruta.search.plot import plot_steps
 
         return plot_steps(self.summary(), self.scoring_, ax)

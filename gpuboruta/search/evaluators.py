@@ -1,6 +1,6 @@
 """The caller's own ways to score a subset: an estimator, or a function of names."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from gpuboruta.table import Table, take_columns, to_host
 from gpuboruta.table.arrays import for_scikit_learn
 
 
-def by_function(function: Callable[[list[Hashable]], float], table: Table) -> Evaluator:
+def by_function(function: Any, table: Table) -> Evaluator:
     def evaluate(subsets: Sequence[Subset]) -> list[float]:
         named = ([table.names[column] for column in subset] for subset in subsets)
         return [_checked(function(list(names)), names) for names in named]

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold, check_cv
 
-from gpuboruta.boruta.estimator import read_groups
-from gpuboruta.table import Table, Target, to_host
+from gpuboruta.table import ClassTarget, Table, Target, read_groups, to_host
 
 Folds = list[tuple[np.ndarray, np.ndarray]]  # training rows and test rows
 
@@ -20,7 +19,7 @@ def fix_folds(cv: Any, table: Table, target: Target, groups: Any, shuffle_seed: 
     with warnings.catch_warnings():
         # A class too small to reach every fold is still used where it falls.
         warnings.filterwarnings("ignore", "The least populated class")
-        splitter = _splitter(cv, y, target.n_classes > 0, groups is not None, shuffle_seed)
+        splitter = _splitter(cv, y, isinstance(target, ClassTarget), groups is not None, shuffle_seed)
         splits = list(splitter.split(np.empty((table.n_rows, 0)), y, groups))
     rows = np.arange(table.n_rows)
     folds = [

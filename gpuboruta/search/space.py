@@ -1,9 +1,16 @@
 """The subsets that a search may visit, their scores, and the rule that compares them."""
 
 import math
+import time
 from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
+
+from gpuboruta.core.device import thread_count
+from gpuboruta.core.progress import Progress, Watcher
+
+_SECONDS_PER_BATCH = 0.5  # so that a search can be watched and cancelled
 
 Subset = tuple[int, ...]  # column positions, rising
 # Subsets of one size -> their scores; higher is better.
@@ -57,17 +64,24 @@ class Space:
     tol: float
     strict: bool
     tol_is_share: bool = False  # of a loss, whose negative is the score
+    show: Watcher = lambda state: None
+    batch_size: int = 8
     scores: dict[Subset, float] = field(default_factory=dict)  # in the order of evaluation
     path: list[Subset] = field(default_factory=list)  # the subsets that the search stood on
 
     def score_all(self, subsets: Iterable[Subset]) -> None:
-        """Score those not met before, in one batch for each size."""
+        """Score those not met before, in batches of one size."""
         by_size: dict[int, list[Subset]] = {}
         for subset in subsets:
             if subset not in self.scores:
                 by_size.setdefault(len(subset), []).append(subset)
-        for batch in by_size.values():
-            self.scores.update(zip(batch, self.evaluate(batch), strict=True))
+        for waiting in map(iter, by_size.values()):
+            while batch := list(islice(waiting, self.batch_size)):
+                started = time.perf_counter()
+                self.scores.update(zip(batch, self.evaluate(batch), strict=True))
+                in_time = int(len(batch) * _SECONDS_PER_BATCH / (time.perf_counter() - started + 1e-6))
+                self.batch_size = max(thread_count(-1), min(16 * self.batch_size, in_time))
+                self.show(Progress(len(self.scores), f"trying {len(batch[0]):,} column(s)"))
 
     def merit(self, subset: Subset) -> tuple[float, int]:
         """Orders scored subsets: each column costs `tol`, and unless strict the smaller wins a tie."""

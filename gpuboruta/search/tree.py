@@ -14,7 +14,7 @@ from gpuboruta.forest.data import encode
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.search.folds import Folds
 from gpuboruta.search.space import Subset
-from gpuboruta.table import to_host
+from gpuboruta.table import ClassTarget, to_host
 
 # Over the root of the row count, this is about the share of the loss that a lucky noise column saves.
 CHANCE_GAIN = 0.6
@@ -40,7 +40,9 @@ class TreeEvaluator:
         self._roles = _roles(folds, dataset)
         # Leaves give class shares, not votes, so that a column about a rare class still moves the score.
         self._forest = build_forest(replace(encode(dataset, settings), votes=False), settings)
-        self.scoring = f"minus the {'Brier score' if dataset.target.n_classes else 'squared error'}"
+        self.scoring = (
+            f"minus the {'Brier score' if isinstance(dataset.target, ClassTarget) else 'squared error'}"
+        )
 
     def __call__(self, subsets: Sequence[Subset]) -> list[float]:
         return (-self._forest.held_out_losses(np.array(subsets), self._roles).mean(axis=1)).tolist()

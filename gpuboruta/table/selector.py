@@ -10,7 +10,9 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from gpuboruta.table import Table, as_table, take_columns
+from gpuboruta.core.device import Device
+from gpuboruta.table import Table, Target, as_table, take_columns
+from gpuboruta.table.partitioned import header_of, is_partitioned
 
 
 def remember_columns(estimator: Any, table: Table) -> None:
@@ -37,9 +39,36 @@ def _header(table: Table) -> Any:
 
 
 class TableSelector(SelectorMixin, BaseEstimator):
-    """A subclass calls `remember_columns` in fit, and supplies the boolean `support_`."""
+    """A subclass calls `_remember` at the end of fit, and supplies the boolean `support_`."""
 
     columns_: list[Hashable]
+    task_: str | None
+
+    def _remember(
+        self,
+        table: Table,
+        target: Target | None,
+        engine: Device,
+        seed: int,
+        notes: list[str],
+        stop_reason: str,
+    ) -> None:
+        remember_columns(self, table)
+        self.kinds_, self.seed_, self.notes_, self.stop_reason_ = table.kinds, seed, notes, stop_reason
+        self.task_, self.task_note_ = (None, "") if target is None else (target.task, target.reason)
+        self.engine_, self.engine_note_ = engine.engine, engine.note
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of an earlier release lacks these. For a parameter, it falls back on the class's default."""
+        unrecorded: dict[str, Any] = dict(
+            kinds_=[], notes_=[], stop_reason_="", task_=None, task_note_="", engine_note_=""
+        )
+        super().__setstate__(unrecorded | state if "columns_" in state else state)
+
+    @property
+    def selected_(self) -> list[Hashable]:
+        """The names of the selected columns."""
+        return self._names(self.get_support())
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
@@ -49,9 +78,20 @@ class TableSelector(SelectorMixin, BaseEstimator):
         return [self.columns_[column] for column in np.flatnonzero(mask)]
 
     def transform(self, X: Any) -> Any:
-        """The selected columns of X, in X's own kind of container and on its own device."""
+        """Keep the selected columns.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            With the columns seen in `fit`.
+
+        Returns
+        -------
+        table of shape (n_rows, n_selected)
+            In X's own kind of container, and on its own device.
+        """
         support = self.get_support()
-        check_columns(self, as_table(X))
+        check_columns(self, as_table(header_of(X) if is_partitioned(X) else X))
         return take_columns(X, np.flatnonzero(support))
 
     def __sklearn_tags__(self) -> Tags:

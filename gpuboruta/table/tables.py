@@ -13,7 +13,16 @@ import pandas as pd
 import scipy.sparse
 
 from gpuboruta.table import columns as encode
-from gpuboruta.table.arrays import Array, array_module, is_proxy, library_of, on_host, to_host, unwrap_proxy
+from gpuboruta.table.arrays import (
+    Array,
+    array_module,
+    is_proxy,
+    library_of,
+    move,
+    on_host,
+    to_host,
+    unwrap_proxy,
+)
 from gpuboruta.table.columns import EXACT_INTEGERS, Kind
 
 Columns: TypeAlias = slice | Sequence[int] | np.ndarray
@@ -23,6 +32,8 @@ _SMALL_FRAME_CELLS = 2**22
 
 class Table(ABC):
     """A read-only view of the caller's data. What it returns may share their memory: do not write to it."""
+
+    is_sparse = False
 
     def __init__(self, data: Any, labels: list[Hashable] | None = None, index: Any = None) -> None:
         self.data = data
@@ -56,6 +67,27 @@ class Table(ABC):
         """What a category's codes 0, 1, ... stand for; for another kind, its sorted distinct values."""
         return self.factorize(column)[1]
 
+    @property
+    def array(self) -> Array | None:
+        """[rows][columns], where the container already holds its cells as one array of numbers."""
+        return None
+
+    @property
+    def unordered(self) -> list[int]:
+        """The columns of text or of unordered categories, whose codes mean nothing as numbers."""
+        return []
+
+    def is_missing(self, columns: Columns = slice(None)) -> Array:
+        """[columns][rows]."""
+        return self.xp.isnan(self.numbers(columns))
+
+    def take(self, rows: Array) -> "Table":
+        return type(self)(take_rows(self.data, to_host(rows)), self.labels)
+
+    def to_pandas(self) -> pd.DataFrame:
+        """A frame on the host, whose columns may be replaced."""
+        return pd.DataFrame(to_host(self.numbers()).T, columns=pd.Index(self.names))
+
     def blocks(self, cells: int) -> Iterator[slice]:
         """Runs of columns that hold about this many cells each."""
         step = max(1, cells // max(1, self.n_rows))
@@ -67,8 +99,14 @@ class ArrayTable(Table):
     def sort_keys(self, columns: Columns = slice(None)) -> Array:
         return self.data[:, columns].T
 
+    @property
+    def array(self) -> Array:
+        return self.data
+
 
 class SparseTable(Table):
+    is_sparse = True
+
     @cached_property
     def _by_column(self) -> Any:
         return self.data.tocsc()
@@ -111,6 +149,22 @@ class FrameTable(Table):
             return super().factorize(column)
         codes, levels = encode.factorize(self.series(column), self.kinds[column])
         return unwrap_proxy(codes), on_host(levels).tolist()
+
+    @property
+    def array(self) -> Array | None:
+        is_one_array = self.xp is np and len(set(self._dtypes)) == 1 and self._is_plain[0]
+        return self.data.to_numpy() if is_one_array else None
+
+    @cached_property
+    def unordered(self) -> list[int]:
+        categories = (column for column, kind in enumerate(self.kinds) if kind == "category")
+        return [column for column in categories if not getattr(self._dtypes[column], "ordered", False)]
+
+    def is_missing(self, columns: Columns = slice(None)) -> Array:
+        return self.data.iloc[:, columns].isna().values.T
+
+    def to_pandas(self) -> pd.DataFrame:
+        return on_host(self.data).set_axis(pd.Index(self.names), axis=1)
 
     @cached_property
     def _is_plain(self) -> np.ndarray:
@@ -237,6 +291,8 @@ def _two_dimensional(X: Any) -> Any:
 
 def take_columns(X: Any, positions: np.ndarray) -> Any:
     """Those columns of X, in X's own kind of container and on its own device."""
+    if library_of(X) in ("dask", "dask_cudf"):
+        return getattr(X, "iloc", X)[:, positions.tolist()]
     if is_frame(X):
         return X.iloc[:, positions]
     if _is_sparse(X):
@@ -249,3 +305,14 @@ def take_columns(X: Any, positions: np.ndarray) -> Any:
         return X[:, positions]
     table = as_table(X)
     return table.data.iloc[:, positions] if table.labels is not None else _as_array(X)[:, positions]
+
+
+def take_rows(data: Any, rows: np.ndarray) -> Any:
+    """Those rows of a table or a vector, in the container they came in, which a user's model may rely on."""
+    if hasattr(data, "iloc") or isinstance(data, dict):
+        return (pd.DataFrame(data) if isinstance(data, dict) else data).iloc[rows]
+    if isinstance(data, list | tuple | range):
+        return [data[row] for row in rows]
+    if library_of(data) == "pyarrow":
+        return data.take(rows)
+    return (data.tocsr() if _is_sparse(data) else data)[move(rows, array_module(data))]

@@ -1,75 +1,81 @@
-"""The vectors that come with a table: target, weights and groups. They stay on the side they came from."""
+"""The target, and which task it sets."""
 
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any, Literal, TypeAlias
+from functools import cached_property, partial
+from types import ModuleType
+from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 
-from gpuboruta.table.arrays import Array, array_module, library_of, on_host, to_host, unwrap_proxy
+from gpuboruta.table.arrays import Array, array_module, move, to_host
 from gpuboruta.table.columns import EXACT_INTEGERS
 from gpuboruta.table.tables import Table, as_table
-
-Task: TypeAlias = Literal["classification", "regression"]
+from gpuboruta.table.vectors import read_vector
 
 MAX_WHOLE_NUMBER_CLASSES = 20
+# A product with class indicators beats a weighted count, while they are few enough to hold.
+_FEW_CLASSES, _MANY_CLASSES, _MAX_INDICATOR_CELLS = 4, 256, 2**22
 
 
 @dataclass(frozen=True)
 class Target:
-    task: Task
-    values: Array  # class codes from 0 as int32, or float64
-    n_classes: int  # 0 for regression
-    reason: str  # why this task, in words
-    labels: Callable[[], list[Any]] = field(default=list, compare=False, repr=False)  # of codes 0, 1, ...
+    """What the columns should explain. Each task is a subclass."""
 
-    def take(self, rows: Array) -> "Target":
+    task: ClassVar[str]
+    values: Array
+    reason: str = field(default="as asked", kw_only=True)  # why this task, in words
+
+    def take(self, rows: Array | slice) -> Self:
         return replace(self, values=self.values[rows])
 
+    def to(self, xp: ModuleType) -> Self:
+        return replace(self, values=move(self.values, xp))
 
-def read_vector(vector: Any, name: str, table: Table) -> Table:
-    """The vector as a table of one column, checked to line up with the table's rows."""
-    vector = unwrap_proxy(vector)
-    if hasattr(vector, "nlevels") and not hasattr(vector, "index"):  # an Index, of pandas or of cuDF
-        return _lined_up(as_table(vector.to_frame(index=False)), name, table, check_index=False)
-    if hasattr(vector, "to_frame"):
-        vector = vector.to_frame("value")
-    elif library_of(vector) == "pyarrow" and not hasattr(vector, "schema"):
-        import pyarrow as pa
-
-        vector = pa.table({"value": vector})
-    elif isinstance(vector, list | tuple | range | pd.api.extensions.ExtensionArray):
-        frame = pd.DataFrame(vector if len(vector) else {0: []})
-        return _lined_up(as_table(frame), name, table, check_index=False)
-    elif not hasattr(vector, "columns"):
-        vector = vector if hasattr(vector, "reshape") else np.asarray(vector)
-        vector = vector.reshape(-1, 1) if vector.ndim < 2 else vector
-    return _lined_up(as_table(vector), name, table, check_index=True)
+    @cached_property
+    def numbers(self) -> Array:
+        return self.values.astype(np.float64, copy=False)
 
 
-def _lined_up(vector: Table, name: str, table: Table, check_index: bool) -> Table:
-    if vector.n_columns != 1:
-        raise ValueError(f"{name} must be one column, but it has {vector.n_columns}.")
-    if vector.n_rows != table.n_rows:
-        raise ValueError(f"X has {table.n_rows} rows but {name} has {vector.n_rows}: the lengths must match.")
-    if check_index and vector.index is not None and table.index is not None:
-        own, other = vector.index, table.index
-        if vector.xp is not table.xp:
-            own, other = on_host(own), on_host(other)
-        if not own.equals(other):
-            raise ValueError(
-                f"X and {name} have different indexes, so their rows may not match. "
-                f"Align them, or pass {name}.values to pair rows by position."
-            )
-    return vector
+class NumberTarget(Target):
+    """Its values are float64."""
+
+    task = "regression"
+
+
+@dataclass(frozen=True)
+class ClassTarget(Target):
+    """Its values are int32 codes from 0."""
+
+    task = "classification"
+    n_classes: int
+    labels: Callable[[], list[Any]] = field(default=list, compare=False, repr=False)  # of codes 0, 1, ...
+
+    @cached_property
+    def class_sizes(self) -> Array:
+        return array_module(self.values).bincount(self.values, minlength=self.n_classes).astype(np.float64)
+
+    @cached_property
+    def _indicators(self) -> Array:
+        return (self.values == array_module(self.values).arange(self.n_classes)[:, None]).astype(np.float64)
+
+    def count_cells(self, levels: Array) -> tuple[Array, Array, Array]:
+        """The occupied cells of the table of levels by classes: their level, class and count."""
+        cells, counts = array_module(levels).unique(levels * self.n_classes + self.values, return_counts=True)
+        return cells // self.n_classes, cells % self.n_classes, counts
+
+    def class_sums(self, values: Array) -> Array:
+        """Sum [columns][rows] within each class, giving [columns][classes]."""
+        if self.n_classes <= max(_FEW_CLASSES, min(_MANY_CLASSES, _MAX_INDICATOR_CELLS // len(self.values))):
+            return values @ self._indicators.T
+        xp = array_module(values)
+        cells = self.values + self.n_classes * xp.arange(len(values))[:, None]
+        sums = xp.bincount(cells.ravel(), weights=values.ravel(), minlength=len(values) * self.n_classes)
+        return sums.reshape(len(values), self.n_classes)
 
 
 def read_target(y: Any, table: Table, task: str = "auto") -> Target:
-    if task not in ("auto", "classification", "regression"):
-        raise ValueError(f"task must be 'auto', 'classification' or 'regression', not {task!r}.")
     if y is None:
         raise ValueError("This selector requires y to be passed, but the target y is None.")
     column = read_vector(y, "y", table)
@@ -91,19 +97,14 @@ def read_target(y: Any, table: Table, task: str = "auto") -> Target:
             numbers = _level_values(column)[numbers.astype(np.int64)]
         elif kind == "integer" and numbers.max() - numbers.min() < EXACT_INTEGERS <= abs(numbers).max():
             numbers = as_table(column.data - column.data.min()).numbers()[0]  # floats would merge neighbours
-        return Target("regression", numbers, 0, reason)
+        return NumberTarget(numbers, reason=reason)
     if len(distinct) == table.n_rows:
         raise ValueError(
             "Every row of the target y is a class of its own, so nothing can be learned. "
             "If y is a quantity, pass task='regression'."
         )
-    return Target(
-        "classification",
-        codes.astype(np.int32),
-        len(distinct),
-        reason,
-        partial(_class_labels, column, distinct),
-    )
+    labels = partial(_class_labels, column, distinct)
+    return ClassTarget(codes.astype(np.int32), len(distinct), labels, reason=reason)
 
 
 def _class_labels(column: Table, distinct: Array) -> list[Any]:
@@ -111,7 +112,7 @@ def _class_labels(column: Table, distinct: Array) -> list[Any]:
     return [levels[int(code)] for code in to_host(distinct)] if column.kinds[0] == "category" else levels
 
 
-def _infer_task(kind: str, numbers: Array, n_distinct: int) -> tuple[Task, str]:
+def _infer_task(kind: str, numbers: Array, n_distinct: int) -> tuple[str, str]:
     if kind in ("category", "boolean"):
         return "classification", "y holds labels"
     if kind == "date" or bool((numbers != array_module(numbers).rint(numbers)).any()):
@@ -139,17 +140,3 @@ def _level_values(column: Table) -> Array:
         return column.xp.asarray(np.array(column.levels(0), dtype=np.float64))
     except (TypeError, ValueError):
         raise ValueError("task='regression' needs a target of numbers, but y holds text.") from None
-
-
-def read_weights(sample_weight: Any, table: Table) -> Array | None:
-    if sample_weight is None:
-        return None
-    column = read_vector(sample_weight, "sample_weight", table)
-    if column.kinds[0] in ("category", "date"):
-        raise ValueError("sample_weight must hold numbers.")
-    weights = column.numbers()[0].astype(np.float64)
-    if not column.xp.isfinite(weights).all() or (weights < 0).any():
-        raise ValueError("sample_weight must be finite and not negative, with no missing value.")
-    if not weights.any():
-        raise ValueError("sample_weight is zero in every row: at least one weight must be non-zero.")
-    return weights

@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from gpuboruta import Boruta
 from gpuboruta.core.device import Device
+from gpuboruta.engines.request import EngineRequest
 
 
 class StandInForest:
@@ -70,7 +71,7 @@ def stand_in(monkeypatch):
 
     def install(recent):
         monkeypatch.setattr("gpuboruta.engines.cuml.Rapids", partial(StandInRapids, recent))
-        monkeypatch.setattr(Boruta, "_device", lambda self: Device("cpu", "a stand-in for cuML"))
+        monkeypatch.setattr(EngineRequest, "device", lambda self: Device("cpu", "a stand-in for cuML"))
 
     return install
 

@@ -9,7 +9,7 @@ from scipy import stats
 from sklearn import feature_selection as sk
 
 from gpuboruta import filter_scores
-from gpuboruta.filters import source
+from gpuboruta.filters import blocks
 from gpuboruta.filters.ranks import bisect_together, count_below
 from gpuboruta.filters.scores import METHODS
 
@@ -123,8 +123,8 @@ def test_a_perfect_predictor_has_infinite_f():
 def test_containers_blocks_and_threads_agree(method, engine, monkeypatch):
     X, y = make("classification", classes=2)
     expected = filter_scores(X, y, method, engine="cpu")
-    monkeypatch.setattr(source, "CPU_BLOCK_CELLS", 300)
-    monkeypatch.setattr(source, "GPU_BLOCK_CELLS", 300)
+    monkeypatch.setattr(blocks, "CPU_BLOCK_CELLS", 300)
+    monkeypatch.setattr(blocks, "GPU_BLOCK_CELLS", 300)
     mixed = pd.DataFrame(X).astype({1: "Int64", 4: bool})
     for table in (np.asfortranarray(X), pd.DataFrame(X), mixed, scipy.sparse.csr_array(X)):
         assert_allclose(filter_scores(table, y, method, engine=engine, n_jobs=2), expected, rtol=1e-9)

@@ -109,7 +109,7 @@ class ColumnSums:
 def sums_by_round(X, y, indexes, weights=None):
     table = as_table(X)
     dataset = prepare(table, read_target(y, table), weights=weights)
-    engine = ImputingEngine(MultipleImputer(m=2), X, dataset, ColumnSums, seed=0)
+    engine = ImputingEngine(MultipleImputer(m=2), dataset, ColumnSums, seed=0)
     return engine.importances([Round(index, 0, np.arange(6), np.arange(0)) for index in indexes])
 
 

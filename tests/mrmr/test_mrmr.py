@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gpuboruta import MRMR, Boruta, filter_scores
-from gpuboruta.filters.source import Source
+from gpuboruta.filters.blocks import Blocks
 
 
 def correlated(seed=0, rows=120, columns=30, gaps=0.0):
@@ -207,8 +207,8 @@ def test_equally_relevant_columns_far_from_zero_take_few_trips_to_the_data(monke
     rng, trips = np.random.default_rng(0), []
     y = rng.integers(2, size=3000)
     for name in ("sum_tiles", "map_blocks"):
-        real = getattr(Source, name)
-        monkeypatch.setattr(Source, name, lambda *given, real=real: trips.append(1) or real(*given))
+        real = getattr(Blocks, name)
+        monkeypatch.setattr(Blocks, name, lambda *given, real=real: trips.append(1) or real(*given))
     MRMR(40, engine="cpu").fit(rng.normal(50, 1, (3000, 400)) + y[:, None] / 2, y)
     assert 2 <= len(trips) <= 10
 

@@ -32,7 +32,9 @@ def fitted():
 
 
 def axes_for(selector):
-    return Figure((WIDTH_INCHES, importances_height(selector)), layout="constrained").subplots()
+    return Figure(
+        (WIDTH_INCHES, importances_height(selector.plain_result())), layout="constrained"
+    ).subplots()
 
 
 def labels_of(ax):

@@ -16,7 +16,7 @@ from gpuboruta import MRMR, Boruta, BorutaPy, SubsetSearch, stability
 from gpuboruta.dataset import dataset
 from gpuboruta.resampling import stability_index
 from gpuboruta.resampling.subsamples import Subsampler
-from gpuboruta.table import Target
+from gpuboruta.table import ClassTarget, NumberTarget
 
 
 def table(rows=240, seed=0):
@@ -158,14 +158,14 @@ def test_containers_agree(convert):
 def test_subsamples_keep_rare_classes_groups_and_time(seed, fraction, n_rare):
     rng = np.random.default_rng(seed)
     y, groups = rng.permutation(np.arange(100) < n_rare).astype(np.int32), rng.permutation(100) // 5
-    target = Target("classification", y, 2, "")
+    target = ClassTarget(y, 2)
     rows = Subsampler(target, fraction).draw(rng)
     assert (np.diff(rows) > 0).all()
     assert np.array_equal(np.bincount(y[rows]), np.ceil(fraction * np.bincount(y)))
     rows = Subsampler(target, fraction, groups).draw(rng)
     assert set(np.bincount(groups[rows])) == {0, 5}
     assert y[rows].any()
-    rows = Subsampler(Target("regression", rng.random(100), 0, ""), fraction, time_ordered=True).draw(rng)
+    rows = Subsampler(NumberTarget(rng.random(100)), fraction, time_ordered=True).draw(rng)
     assert set(np.diff(rows)) == {1}
 
 

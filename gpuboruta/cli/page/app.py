@@ -9,9 +9,10 @@ from urllib.parse import urlsplit
 from flask import Flask, Response, abort, render_template, request, send_file
 from werkzeug.exceptions import HTTPException
 
-from gpuboruta.cli.arguments import METHODS, parse
+from gpuboruta.cli.arguments import parse
 from gpuboruta.cli.inputs import read_options
 from gpuboruta.cli.messages import describe_error
+from gpuboruta.cli.methods import METHODS
 from gpuboruta.cli.page.jobs import Job, Upload, Workspace
 from gpuboruta.files import read_sheet
 from gpuboruta.files.reading import FEATHER_SUFFIXES, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from gpuboruta.boruta.progress import describe_counts
 from gpuboruta.cli.messages import describe_error
 from gpuboruta.cli.selection import Listener, select_from_file
 
@@ -30,7 +29,7 @@ class Job(Listener):
     cancelled: bool = False
 
     def __post_init__(self) -> None:
-        self.on_round = self._show_round
+        self.verbose = self._show
 
     def stage(self, message: str) -> None:
         if self.cancelled:
@@ -40,19 +39,19 @@ class Job(Listener):
     def note(self, message: str) -> None:
         self.notes.append(message)
 
-    def _show_round(self, history: Any) -> None:
-        self.stage(f"Round {len(history)}: {describe_counts(history)}")
-        self.share = len(history) / (self.options.max_iter or 99)
+    def _show(self, state: Any) -> None:
+        self.stage(f"Step {len(state):,}: {state}")
+        self.share = len(state) / (self.options.max_iter or 99) if self.options.method == "boruta" else None
 
     def run(self) -> None:
         try:
-            selector = select_from_file(self.options, self).selector
+            result = select_from_file(self.options, self).result
         except Cancelled:
             self.message, self.state = "Stopped.", "failed"
         except Exception as error:  # the page shows it, as the command would print it
             self.message, self.state = describe_error(error), "failed"
         else:
-            self.message = f"Selected {len(selector.selected_):,} of {len(selector.columns_):,} columns."
+            self.message = f"Selected {len(result.selected):,} of {len(result.names):,} columns."
             self.state = "done"
 
 

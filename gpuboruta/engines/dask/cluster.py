@@ -18,7 +18,7 @@ _LOST = (CancelledError, KilledWorker, OSError)
 _MOST_TRIES = 4  # a task that loses this many workers is probably what kills them
 
 
-class Task(NamedTuple):
+class Errand(NamedTuple):
     share: int
     address: str  # the worker meant for it
     arguments: tuple = ()
@@ -82,7 +82,7 @@ class Cluster:
         self._held = {(share, at): held for (share, at), held in self._held.items() if at in owners[share]}
         return owners
 
-    def run(self, function: Callable, tasks: Sequence[Task]) -> list[Any]:
+    def run(self, function: Callable, tasks: Sequence[Errand]) -> list[Any]:
         """function(share, *arguments) for each task. A worker takes one at a time, so that it fits."""
         waiting, results, tries = dict(enumerate(tasks)), {}, Counter[int]()
         while waiting:
@@ -106,7 +106,7 @@ class Cluster:
         return [results[number] for number in range(len(tasks))]
 
     def _run_together(
-        self, function: Callable, tasks: dict[int, Task]
+        self, function: Callable, tasks: dict[int, Errand]
     ) -> tuple[dict[int, Any], BaseException | None]:
         """The results of the tasks whose workers lived, and what became of another."""
         futures, results, loss = {}, {}, None

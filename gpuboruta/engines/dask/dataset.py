@@ -2,37 +2,27 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gpuboruta.dataset.dataset import MAX_COLUMNS, Dataset, prepare
-from gpuboruta.dataset.dependence import GROUPED, independent
+from gpuboruta.dataset.dependence import GROUPED
+from gpuboruta.dataset.overview import Overview
 from gpuboruta.engines.dask import worker
-from gpuboruta.engines.dask.cluster import Cluster, Task
-from gpuboruta.engines.dask.frames import Outline, PartitionedTable
+from gpuboruta.engines.dask.cluster import Cluster, Errand
+from gpuboruta.engines.dask.frames import PartitionedTable
 from gpuboruta.engines.dask.shares import count_shares, deal, describe_shares
 from gpuboruta.forest.settings import ForestSettings
-from gpuboruta.table import Array, Table, Target, to_host
+from gpuboruta.table import Array, Target, to_host
+from gpuboruta.table.partitioned import Outline
 
 _PATIENCE = 3  # seconds, for a worker that may just have died
 
 
-@dataclass(frozen=True, kw_only=True)
-class RemoteDataset(Dataset):
-    """What the rounds and the result need to know of the data. Its own `bins` have no rows."""
-
-    varies_in_a_share: np.ndarray
-    digest: str
-
-    @cached_property
-    def varying(self) -> np.ndarray:
-        return self.varies_in_a_share
-
-
-def send_dataset(cluster: Cluster, dataset: Dataset, settings: ForestSettings) -> RemoteDataset:
+def send_dataset(cluster: Cluster, dataset: Dataset, settings: ForestSettings) -> Overview:
     """A table that was binned on this machine."""
     n_shares = count_shares(dataset.n_rows, dataset.table.n_columns, cluster.memory, settings.n_estimators)
     parts, notes = iter([dataset]), dataset.notes
@@ -48,7 +38,7 @@ def send_dataset(cluster: Cluster, dataset: Dataset, settings: ForestSettings) -
         return cluster.client.scatter([replace(share)], workers=[address], hash=False, timeout=_PATIENCE)[0]
 
     cluster.placers = [partial(send, share) for share in shares]
-    return _described(dataset.table, dataset.target, [share.facts for share in shares], notes)
+    return _joined([share.overview for share in shares], notes)
 
 
 def bin_in_place(
@@ -59,12 +49,12 @@ def bin_in_place(
     weights: Array | None,
     groups: Array | None,
     **safeguards: Any,
-) -> RemoteDataset:
+) -> Overview:
     """A Dask frame. `safeguards` are options of `prepare`."""
     table = source.outline
     if table.n_columns > MAX_COLUMNS:
         raise ValueError(f"X has {table.n_columns:,} columns, past the limit of {MAX_COLUMNS:,}.")
-    target = replace(target, values=to_host(target.values))
+    target = target.to(np)
     weights, groups = (None if vector is None else to_host(vector) for vector in (weights, groups))
     # The vectors alone, so that what is wrong with them shows before the table is read again.
     whole = prepare(
@@ -100,28 +90,17 @@ def bin_in_place(
         partial(assemble, recipe(np.flatnonzero(share_of_row == share)), pieces)
         for share, pieces in enumerate(source.binned(share_of_row, n_shares))
     ]
-    tasks = [Task(share, addresses[0]) for share, addresses in enumerate(cluster.owners())]
-    found = cluster.run(worker.facts_of, tasks)
+    tasks = [Errand(share, addresses[0]) for share, addresses in enumerate(cluster.owners())]
+    found = cluster.run(worker.overview_of, tasks)
     if n_shares == 1:
         notes = found[0].notes
     elif merged := sum(bool(one.notes) for one in found):
         notes.append(f"repeated rows were merged into weights in {merged:,} of the shares")
-    return _described(table, target, found, notes)
+    return _joined(found, notes)
 
 
-def _described(
-    table: Table, target: Target, facts: Sequence[worker.Facts], notes: list[str]
-) -> RemoteDataset:
-    digests = "".join(one.digest for one in facts)
-    digest = digests if len(facts) == 1 else hashlib.sha256(digests.encode()).hexdigest()
-    return RemoteDataset(
-        table,
-        rows=None,
-        bins=np.empty((table.n_columns, 0), np.uint8),
-        target=target,
-        weights=None,
-        dependence=replace(independent(0, np), kind=facts[0].dependence),
-        notes=notes,
-        varies_in_a_share=np.any([one.varying for one in facts], axis=0),
-        digest=digest,
-    )
+def _joined(shares: Sequence[Overview], notes: list[str]) -> Overview:
+    digests = "".join(share.digest for share in shares)
+    digest = digests if len(shares) == 1 else hashlib.sha256(digests.encode()).hexdigest()
+    varying = np.any([share.varying for share in shares], axis=0)
+    return replace(shares[0], varying=varying, digest=digest, notes=notes)

@@ -10,8 +10,8 @@ from itertools import pairwise
 import numpy as np
 
 from gpuboruta.engines.base import Round
-from gpuboruta.engines.dask.cluster import Cluster, Task
-from gpuboruta.engines.dask.worker import Job, grow
+from gpuboruta.engines.dask.cluster import Cluster, Errand
+from gpuboruta.engines.dask.worker import Batch, grow
 from gpuboruta.engines.native import sources_and_keys
 from gpuboruta.forest.base import importances_from
 from gpuboruta.forest.settings import ForestSettings
@@ -21,7 +21,7 @@ _SECONDS_AHEAD = 0.02  # about a call's round trip, and so worth risking on roun
 _MOST_ROUNDS, _MOST_POSITIONS = 32, 2**20  # in a call; each worker returns 32 bytes a position
 
 
-class DistributedEngine:
+class DaskEngine:
     def __init__(self, cluster: Cluster, settings: ForestSettings) -> None:
         self.cluster, self.settings, self.name = cluster, settings, cluster.device.engine
         self._speeds: dict[str, float] = {}  # trees a second, over the workers' mean
@@ -41,7 +41,9 @@ class DistributedEngine:
         owners = self.cluster.owners()
         n_shares = Counter(address for addresses in owners for address in addresses)
         tasks = [
-            Task(share, at, (Job(self.cluster.engine, self.settings, sources, keys, n_shares[at] == 1), own))
+            Errand(
+                share, at, (Batch(self.cluster.engine, self.settings, sources, keys, n_shares[at] == 1), own)
+            )
             for share, part in enumerate(_split(trees, [1.0] * len(owners)))
             for at, own in zip(owners[share], _split(part, self._weights(owners[share])), strict=True)
             if own
@@ -55,7 +57,7 @@ class DistributedEngine:
         mean_threads = np.mean(list(self.cluster.threads.values()))
         return [self._speeds.get(at, self.cluster.threads[at] / mean_threads) for at in addresses]
 
-    def _learn_speeds(self, tasks: list[Task], seconds: Sequence[float]) -> None:
+    def _learn_speeds(self, tasks: list[Errand], seconds: Sequence[float]) -> None:
         """So that unequal workers finish together."""
         speeds = np.array([len(task.arguments[1]) for task in tasks]) / seconds
         for task, speed in zip(tasks, speeds / speeds.mean(), strict=True):

@@ -3,18 +3,16 @@
 import hashlib
 import math
 from collections.abc import Sequence
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from dask import delayed
 
-from gpuboruta.engines.dask import header_of, is_partitioned
 from gpuboruta.engines.dask.cluster import Cluster
 from gpuboruta.engines.dask.summaries import Lookup, Summary, look_up, merge, summarise
-from gpuboruta.table import Array, Kind, Table, as_table, on_host, to_host
-from gpuboruta.table.tables import Columns
+from gpuboruta.table import as_table, on_host, to_host
+from gpuboruta.table.partitioned import Outline, header_of, is_partitioned
 
 SUMMARY_SIZE = 2**17  # values of a column, over all partitions: a table of fewer rows is binned exactly
 _LEAST_SUMMARY_SIZE = 2048  # of one partition
@@ -24,17 +22,6 @@ _OTHER_ROWS = (
     "X gave other rows, or another order, when it was read again, so they would not match y. "
     "A merge or a shuffle does that: call persist() on the frame before taking X and y from it."
 )
-
-
-class Outline(Table):
-    """The shape, names and kinds of a table whose values are elsewhere."""
-
-    def __init__(self, n_rows: int, kinds: list[Kind], labels: list[Any] | None, index: Any = None) -> None:
-        super().__init__(SimpleNamespace(shape=(n_rows, len(kinds))), labels, index)
-        self.kinds = kinds
-
-    def sort_keys(self, columns: Columns = slice(None)) -> Array:
-        raise TypeError("This table's values are on a Dask cluster.")
 
 
 class PartitionedTable:

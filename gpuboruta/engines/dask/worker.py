@@ -9,9 +9,9 @@ import numpy as np
 from distributed import get_worker
 from distributed.system import MEMORY_LIMIT
 
-from gpuboruta.boruta.run import digest
 from gpuboruta.core.device import choose_device, thread_count
 from gpuboruta.dataset.dataset import Dataset
+from gpuboruta.dataset.overview import Overview
 from gpuboruta.engines.native import build_forest
 from gpuboruta.forest.base import Forest
 from gpuboruta.forest.data import ForestData, encode
@@ -22,13 +22,6 @@ class Hardware(NamedTuple):
     engine: str
     note: str
     memory: int  # the most that it can hold, which unlike free memory is the same in every run
-
-
-class Facts(NamedTuple):
-    varying: np.ndarray
-    digest: str
-    notes: list[str]
-    dependence: int  # its kind
 
 
 def probe(engine: str) -> Hardware:
@@ -43,16 +36,15 @@ class Share:
     """Rows that a worker holds for a whole run. Dask frees them, and the forest, with their future."""
 
     data: ForestData  # on the host, where Dask can move and spill it
-    facts: Facts
+    overview: Overview
     forest: Forest | None = None
 
     @classmethod
     def of(cls, dataset: Dataset, settings: ForestSettings) -> "Share":
-        facts = Facts(dataset.varying, digest(dataset), dataset.notes, dataset.dependence.kind)
-        return cls(encode(dataset, settings).to(np), facts)
+        return cls(encode(dataset, settings).to(np), Overview.of(dataset))
 
     def __reduce__(self) -> tuple[type, tuple]:
-        return Share, (self.data, self.facts)
+        return Share, (self.data, self.overview)
 
     def __sizeof__(self) -> int:
         return self.data.bins.nbytes + 16 * self.data.n_rows
@@ -64,12 +56,14 @@ def assemble(
     return Share.of(prepare(bins=np.concatenate(pieces, axis=1)), settings)
 
 
-def facts_of(share: Share) -> Facts:
-    return share.facts
+def overview_of(share: Share) -> Overview:
+    return share.overview
 
 
 @dataclass(frozen=True)
-class Job:
+class Batch:
+    """Some rounds, for a worker to grow its part of."""
+
     engine: str
     settings: ForestSettings
     sources: np.ndarray
@@ -77,21 +71,21 @@ class Job:
     keep_forest: bool  # false where a worker goes through several shares, and has room for one forest
 
 
-def grow(share: Share, job: Job, trees: range) -> tuple[np.ndarray, float]:
+def grow(share: Share, batch: Batch, trees: range) -> tuple[np.ndarray, float]:
     """The moments of these trees in each round, and the seconds they took."""
-    forest = share.forest or _forest(share.data, job)
-    share.forest = forest if job.keep_forest else None
-    started, (n_rounds, width) = time.perf_counter(), job.sources.shape
+    forest = share.forest or _forest(share.data, batch)
+    share.forest = forest if batch.keep_forest else None
+    started, (n_rounds, width) = time.perf_counter(), batch.sources.shape
     step = forest.rounds_per_call(width, n_rounds)
-    batches = [slice(first, first + step) for first in range(0, n_rounds, step)]
-    moments = [forest.moments(_own(job.sources[batch]), _own(job.keys[batch]), trees) for batch in batches]
+    parts = [slice(first, first + step) for first in range(0, n_rounds, step)]
+    moments = [forest.moments(_own(batch.sources[part]), _own(batch.keys[part]), trees) for part in parts]
     return np.concatenate(moments), time.perf_counter() - started
 
 
-def _forest(data: ForestData, job: Job) -> Forest:
-    threads = min(get_worker().state.nthreads, thread_count(job.settings.n_jobs))
+def _forest(data: ForestData, batch: Batch) -> Forest:
+    threads = min(get_worker().state.nthreads, thread_count(batch.settings.n_jobs))
     data = _owning(replace(data, dependence=_owning(data.dependence)))
-    return build_forest(data.to(choose_device(job.engine).xp), replace(job.settings, n_jobs=threads))
+    return build_forest(data.to(choose_device(batch.engine).xp), replace(batch.settings, n_jobs=threads))
 
 
 def _owning(record: Any) -> Any:

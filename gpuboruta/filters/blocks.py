@@ -2,22 +2,20 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache, cached_property
 from itertools import product
 from types import ModuleType
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import ThreadpoolController
 
 from gpuboruta.core.device import free_memory, require_memory
 from gpuboruta.filters.levels import LevelEncoder
 from gpuboruta.filters.moments import SAFE_SQUARES, sum_squares
-from gpuboruta.filters.outcome import Outcome
 from gpuboruta.filters.totals import Totals, add_up
-from gpuboruta.table import Array, Table, Target, move, to_host
-from gpuboruta.table.tables import ArrayTable, FrameTable
+from gpuboruta.table import Array, ClassTarget, Table, Target, array_module, move, to_host
 
 CPU_BLOCK_CELLS = 2**19  # stays in cache, yet outweighs the calls made on it
 TILE_ROWS = 4096
@@ -30,7 +28,7 @@ GPU_BYTES_PER_CELL = 256  # room for the temporaries of the hungriest score
 _PRODUCTS_PER_CELL, _CELLS_PER_RESULT, _CPU_TRIP, _GPU_TRIP = 6, 20, 2**19, 2**25
 
 
-class Source:
+class Blocks:
     """An array is read in place. A frame becomes one array first, since its columns are slow to gather.
 
     With `encode_levels`, unordered columns of three levels or more are replaced by their levels' effects.
@@ -39,30 +37,26 @@ class Source:
     def __init__(
         self, table: Table, target: Target, xp: ModuleType, threads: int, encode_levels: bool = True
     ) -> None:
-        self.table, self.target, self.xp, self.threads = table, target, xp, threads
-        values = move(target.values, xp)
-        self.outcome = Outcome(values if target.n_classes else _tamed(values, xp), target.n_classes)
+        self.table, self.xp, self.threads = table, xp, threads
+        self.target = target.to(xp) if isinstance(target, ClassTarget) else _tamed(target.to(xp))
         cells = CPU_BLOCK_CELLS if xp is np else min(GPU_BLOCK_CELLS, free_memory(xp) // GPU_BYTES_PER_CELL)
         self.block_width = max(1, cells // table.n_rows)
         self._scales = np.zeros(table.n_columns)  # 0 until a column has been looked at
-        self._numbers = self._flatten(table, encode_levels) if isinstance(table, FrameTable) else table
-        if isinstance(self._numbers, ArrayTable) and self._numbers.xp is not xp:
-            data = self._numbers.data
-            if xp is np or 2 * data.nbytes < free_memory(xp):  # otherwise each block travels when needed
-                self._numbers = ArrayTable(move(data, xp))
         self._tile_height, self._sparsest_run = table.n_rows, SPARSEST_RUN_BY_COLUMN
-        if xp is np and isinstance(self._numbers, ArrayTable):
-            self._tile_height = min(table.n_rows, TILE_ROWS)
-            if not self._numbers.data.flags.f_contiguous:
-                self.block_width = max(self.block_width, CACHE_LINE_COLUMNS)
-                self._sparsest_run = SPARSEST_RUN_BY_ROW
+        self._array = array = table.array  # stays None for a sparse table
+        if not table.is_sparse:
+            array = self._flatten(encode_levels) if array is None else array
+            # A table that does not fit the device travels there a block at a time.
+            self._array = move(array, xp) if xp is np or 2 * array.nbytes < free_memory(xp) else array
+            if xp is np:
+                self._tile_height = min(table.n_rows, TILE_ROWS)
+                if not self._array.flags.f_contiguous:
+                    self.block_width = max(self.block_width, CACHE_LINE_COLUMNS)
+                    self._sparsest_run = SPARSEST_RUN_BY_ROW
         self._tile_width = max(1, cells // self._tile_height)
 
-    def _flatten(self, table: FrameTable, encode_levels: bool) -> Table:
-        if table.xp is np:
-            dtype, *other_dtypes = set(table.data.dtypes)
-            if not other_dtypes and isinstance(dtype, np.dtype) and dtype.kind in "fiub":
-                return ArrayTable(table.data.to_numpy())
+    def _flatten(self, encode_levels: bool) -> Array:
+        table = self.table
         needed = 8 * table.n_rows * table.n_columns
         require_memory(
             needed, table.xp, "The frame as numbers", "Use a sample of the rows, or fewer columns."
@@ -71,10 +65,10 @@ class Source:
         for block in table.blocks(8 * CPU_BLOCK_CELLS):
             numbers[block] = table.numbers(block)
         if encode_levels:
-            encoder = LevelEncoder(Outcome(move(self.outcome.values, table.xp), self.outcome.n_classes))
-            for column in unordered_columns(table):
+            encoder = LevelEncoder(self.target.to(table.xp))
+            for column in table.unordered:
                 numbers[column] = encoder.encode(numbers[column])
-        return ArrayTable(numbers.T)
+        return numbers.T
 
     @cached_property
     def totals(self) -> Totals:
@@ -83,13 +77,23 @@ class Source:
 
     def read(self, columns: np.ndarray) -> Array:
         """Rising positions -> float64 [columns][rows] with NaN for missing. Do not write to it."""
-        values = move(_gather(self._numbers, columns), self.xp)
+        values = move(self._gather(columns), self.xp)
         # NumPy is slow over a few columns that are stored by row.
         return values.astype(np.float64, order="C" if len(columns) < NARROW_BLOCK else "K", copy=False)
 
+    def _gather(self, columns: np.ndarray, rows: slice = slice(None)) -> Array:
+        first, last = int(columns[0]), int(columns[-1])
+        run = slice(first, last + 1) if last - first + 1 == len(columns) else None
+        if self._array is None:
+            return self.table.numbers(run or columns)
+        array = self._array[rows]
+        if run is None and array.flags.c_contiguous:
+            return array.take(move(columns, array_module(array)), axis=1).T  # walks the rows in order
+        return array[:, run or columns].T
+
     def head(self, n_rows: int) -> Array | None:
         """The first rows as they are stored, [rows][columns]. None for a sparse table."""
-        return self._numbers.data[:n_rows] if isinstance(self._numbers, ArrayTable) else None
+        return None if self._array is None else self._array[:n_rows]
 
     def read_scaled(self, columns: np.ndarray) -> Array:
         """As `read`, with columns of extreme size brought near 1."""
@@ -114,8 +118,9 @@ class Source:
 
     def map_blocks(self, work: Callable[[np.ndarray], Array], columns: np.ndarray) -> np.ndarray:
         """`work` on each block of these columns, joined on the host along the first axis."""
-        blocks = [columns[part] for part in _cut(len(columns), self.block_width)]
-        return np.concatenate(self._run(work, blocks))
+        return np.concatenate(
+            self._run(work, [columns[part] for part in _cut(len(columns), self.block_width)])
+        )
 
     def sum_tiles(
         self, work: Callable[[Array, slice], Array], columns: np.ndarray, offsets: np.ndarray | None = None
@@ -130,8 +135,7 @@ class Source:
             read = wanted
             if wanted[-1] - wanted[0] < self._sparsest_run * len(wanted):
                 read = np.arange(wanted[0], wanted[-1] + 1)
-            numbers = self._numbers if len(runs) == 1 else ArrayTable(self._numbers.data[rows])
-            values = move(_gather(numbers, read), self.xp).astype(np.float64, copy=False)
+            values = move(self._gather(read, rows), self.xp).astype(np.float64, copy=False)
             with np.errstate(all="ignore"):
                 if offsets is not None and offsets[read].any():
                     values = values - self.xp.asarray(offsets[read, None])
@@ -164,26 +168,10 @@ def _cut(length: int, step: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, length, step)]
 
 
-def _gather(numbers: Table, columns: np.ndarray) -> Array:
-    first, last = int(columns[0]), int(columns[-1])
-    if last - first + 1 == len(columns):
-        return numbers.numbers(slice(first, last + 1))
-    if isinstance(numbers, ArrayTable) and numbers.data.flags.c_contiguous:
-        return numbers.data.take(move(columns, numbers.xp), axis=1).T  # walks the rows in order
-    return numbers.numbers(columns)
-
-
-def unordered_columns(table: Table) -> list[int]:
-    """Text and unordered categories, whose codes mean nothing as numbers."""
-    if not isinstance(table, FrameTable):
-        return []
-    categories = np.flatnonzero(pd.Index(table.kinds) == "category").tolist()
-    return [column for column in categories if not getattr(table.series(column).dtype, "ordered", False)]
-
-
-def _tamed(values: Array, xp: ModuleType) -> Array:
+def _tamed(target: Target) -> Target:
     """Scaled by a power of two, which is exact, to near 1."""
-    return xp.ldexp(values, -int(np.frexp(float(abs(values).max()))[1]))
+    exponent = int(np.frexp(float(abs(target.values).max()))[1])
+    return replace(target, values=array_module(target.values).ldexp(target.values, -exponent))
 
 
 @cache

@@ -7,7 +7,7 @@ from matplotlib.ticker import PercentFormatter
 
 from gpuboruta.report.labels import shorten, text_style
 from gpuboruta.report.plots import COLOURS, MAX_NAMED_COLUMNS, new_axes
-from gpuboruta.resampling.result import describe
+from gpuboruta.report.stability import describe
 
 
 def plot_stability(

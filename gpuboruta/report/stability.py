@@ -7,6 +7,15 @@ import numpy as np
 import pandas as pd
 
 
+class _Plots(pd.plotting.PlotAccessor):
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        from gpuboruta.report.stability_plot import plot_stability
+
+        if options.keys() - {"ax"}:
+            return super().__call__(*arguments, **options)
+        return plot_stability(self._parent, *arguments, **options)
+
+
 class Stability(pd.DataFrame):
     """A row per column of X, with the `frequency` of its selection. The overall figures are in `attrs`:
 
@@ -16,11 +25,10 @@ class Stability(pd.DataFrame):
     n_resamples, sample_fraction, seed : how it was run.
     """
 
-    def plot(self, ax: Any = None) -> Any:  # type: ignore[override]
-        """A bar per column that was ever selected, the most frequent on top."""
-        from gpuboruta.resampling.plot import plot_stability
-
-        return plot_stability(self, ax)
+    @property
+    def plot(self) -> "_Plots":  # type: ignore[override]
+        """`plot()` draws a bar per column that was ever selected. `plot.bar()` and the rest are pandas'."""
+        return _Plots(self)
 
     def __repr__(self) -> str:
         return f"{super().__repr__()}\n{describe(self.attrs)}"

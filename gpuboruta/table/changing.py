@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gpuboruta.table import Array, Table, array_module, move, to_host
-from gpuboruta.table.arrays import as_proxy, is_proxy, library_of
+from gpuboruta.table.arrays import Array, array_module, as_proxy, is_proxy, library_of, move, to_host
 from gpuboruta.table.columns import kind_of_dtype
-from gpuboruta.table.tables import ArrayTable, SparseTable
+from gpuboruta.table.tables import ArrayTable, Table
 
 # By column position: rows, and their new values (floats, objects on the host, or None to blank them).
 Changes: TypeAlias = Mapping[int, tuple[Array, Array | None]]
@@ -20,7 +19,7 @@ _OBJECT_MAKERS: dict[str, Callable[[float], Any]] = {"integer": round, "decimal"
 
 
 def require_dense(table: Table) -> Table:
-    if isinstance(table, SparseTable):
+    if table.is_sparse:
         raise TypeError("X is sparse, so its empty cells are zeros and not gaps. Pass a dense table.")
     return table
 
@@ -32,17 +31,18 @@ def with_changes(X: Any, table: Table, changes: Changes) -> Any:
 
 
 def _with_changes(X: Any, table: Table, changes: Changes) -> Any:
-    if isinstance(table, ArrayTable):
+    if isinstance(table, ArrayTable) and table.labels is None:
         return _changed_array(table.data, changes)
+    before = table.to_pandas() if isinstance(table, ArrayTable) else table.data
     change: Callable[..., Any] = _changed_series if table.xp is np else _changed_device_series
-    columns = {at: change(table.data.iloc[:, at], *cells) for at, cells in changes.items()}
+    columns = {at: change(before.iloc[:, at], *cells) for at, cells in changes.items()}
     if library_of(X) == "polars":
         import polars as pl
 
         return X.with_columns(_as_polars(pl, X.to_series(at), series) for at, series in columns.items())
     if library_of(X) == "pyarrow":
         return _with_arrow_columns(X, columns)
-    frame = table.data.copy()
+    frame = before.copy()
     for at, series in columns.items():
         if table.xp is np:
             frame.isetitem(at, series)

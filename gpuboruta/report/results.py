@@ -1,0 +1,95 @@
+"""What a selection found, as plain data. Plots, reports and the command line see nothing else."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from gpuboruta.report.labels import printable
+
+VERDICTS = ("confirmed", "tentative", "rejected")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    template: ClassVar[str]
+    method: str
+    settings: dict[str, Any]  # that repeat the run
+    names: list[Hashable]  # of all columns
+    kinds: list[str]  # empty where they were not recorded
+    selected: list[Hashable]
+    summary: pd.DataFrame
+    plot: Callable[..., Any]  # draws on its `ax`
+    task: str | None
+    task_note: str
+    engine: str
+    engine_note: str
+    seed: int
+    stop_reason: str
+    notes: list[str]
+
+    def best_first(self) -> list[int]:
+        """Column positions, from the most to the least favoured."""
+        position = {name: at for at, name in enumerate(self.names)}
+        return [position[name] for name in dict.fromkeys([*self.selected, *self.names])]
+
+    def tally(self) -> str:
+        return f"Selected {len(self.selected):,} of {len(self.names):,} columns"
+
+    def lists(self) -> dict[str, list[Hashable]]:
+        """The names that a short account gives, under their headings."""
+        return {"Selected": self.selected}
+
+    def __str__(self) -> str:
+        lines = [
+            ": ".join(filter(None, (self.tally(), self.stop_reason))) + ".",
+            f"Task: {_with_note(self.task, self.task_note)}. "
+            f"Engine: {_with_note(self.engine, self.engine_note)}.",
+            *(f"{heading}: {_first_few(names)}" for heading, names in self.lists().items() if names),
+            *(f"Note: {note}." for note in self.notes),
+        ]
+        return "\n  ".join(map(printable, lines))
+
+
+class Steps(Result):
+    """Of a method that builds a set step by step. `summary` has a row per step."""
+
+    template = "steps.html"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdicts(Result):
+    """Of a method that judges each column over rounds. `summary` has a row per column."""
+
+    template = "verdicts.html"
+    history: Any  # the rounds' importances, shadows and thresholds
+    ranking: np.ndarray
+
+    @property
+    def decisions(self) -> np.ndarray:
+        return self.summary["decision"].to_numpy()
+
+    def best_first(self) -> list[int]:
+        return np.argsort(self.ranking, kind="stable").tolist()
+
+    def by_verdict(self, ranked: bool = False) -> dict[str, list[Hashable]]:
+        order, decisions = self.best_first() if ranked else range(len(self.names)), self.decisions
+        return {verdict: [self.names[at] for at in order if decisions[at] == verdict] for verdict in VERDICTS}
+
+    def tally(self) -> str:
+        counts = ", ".join(f"{len(names):,} {verdict}" for verdict, names in self.by_verdict().items())
+        return f"{counts} after {len(self.history)} rounds"
+
+    def lists(self) -> dict[str, list[Hashable]]:
+        groups = self.by_verdict()
+        return {"Confirmed": groups["confirmed"], "Tentative": groups["tentative"]}
+
+
+def _with_note(value: str | None, note: str) -> str:
+    return f"{value} ({note})" if note else str(value or "not recorded")
+
+
+def _first_few(names: list[Hashable], most: int = 12) -> str:
+    return ", ".join(map(str, names[:most])) + (f" and {len(names) - most:,} more" if names[most:] else "")
