@@ -17,7 +17,7 @@ _RANGER_REGRESSION_DRAWS, _RANGER_REGRESSION_ROWS = 5, 4  # five draws are about
 
 
 class Growth(NamedTuple):
-    """The numbers that shape a tree. `struct Growth` in job.cuh has the same fields, in this order."""
+    """The numbers that shape a tree. `struct Growth` in records.cuh has the same fields, in this order."""
 
     width: int  # columns to draw from
     prime: int  # the first one from width up; 0 takes the columns in order

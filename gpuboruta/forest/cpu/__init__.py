@@ -1,5 +1,5 @@
 """The Numba twin of the CUDA forest: another schedule, the same integers.
 
-Numba's cache watches only the file of a cached function. After editing any file here, touch
-`trees.py` and `shadows.py`.
+forest.py shares trees out among threads. In trees.py a thread draws a tree's rows, grows it (grow.py) and
+scores it (score.py); those two open with worked examples. records.py says how rows and nodes are packed.
 """

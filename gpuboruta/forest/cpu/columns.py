@@ -4,9 +4,9 @@ from numba import int64
 
 from gpuboruta.forest.base import Growth
 from gpuboruta.forest.cpu.compiling import inlined
-from gpuboruta.forest.cpu.job import Cells, Space
+from gpuboruta.forest.cpu.extensions import LANES, Pointer, bytes_at
 from gpuboruta.forest.cpu.keyed import COLUMNS, TURN, below, mix
-from gpuboruta.forest.cpu.lanes import LANES, Pointer, bytes_at
+from gpuboruta.forest.cpu.records import Cells, Workspace
 
 Order = tuple[int, int, int]
 
@@ -46,7 +46,7 @@ def list_candidates(
     sources: Pointer,
     cells: Cells,
     growth: Growth,
-    space: Space,
+    space: Workspace,
 ) -> int:
     """Fills space.candidates from that draw on, and returns the map's next value.
 
@@ -63,17 +63,17 @@ def list_candidates(
 
 
 @inlined
-def candidate(lane: int, space: Space) -> Pointer:
+def candidate(lane: int, space: Workspace) -> Pointer:
     return bytes_at(space.candidates[lane])
 
 
 @inlined
-def top_of(lane: int, space: Space) -> int:
+def top_of(lane: int, space: Workspace) -> int:
     return space.candidates[LANES + lane]
 
 
 @inlined
-def bin_vectors(count: int, space: Space) -> int:
+def bin_vectors(count: int, space: Workspace) -> int:
     """How many vectors the candidates' bins fill, counting one more for each start."""
     vectors = 0
     for lane in range(count):

@@ -7,9 +7,21 @@ from typing import Any
 
 from numba import njit
 
+from gpuboruta.dataset import binning, dependence
+
 _OPTIONS = dict(error_model="numpy", no_cfunc_wrapper=True)
-_SOURCES = sorted(Path(__file__).parents[1].rglob("*.py"))
-_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
+
+
+def _digest() -> str:
+    """Of the twin's source, and of the constants from elsewhere that Numba freezes into its code."""
+    here = Path(__file__).parent
+    source = b"".join(path.read_bytes() for path in sorted([*here.glob("*.py"), *here.parent.glob("*.py")]))
+    names = vars(binning) | vars(dependence)
+    constants = {name: value for name, value in names.items() if isinstance(value, int)}
+    return hashlib.sha256(source + repr(constants).encode()).hexdigest()[:12]
+
+
+_DIGEST = _digest()
 
 jit: Callable[..., Any] = njit(no_cpython_wrapper=True, **_OPTIONS)
 inlined: Callable[..., Any] = njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
@@ -19,7 +31,7 @@ def entry(function: Callable[..., Any]) -> Any:
     """For what Python calls. Runs without the GIL.
 
     Numba's cache watches only the function's own file, so after an upgrade it would run old callees.
-    Its files are named after the function, which therefore carries a digest of all the forest's source.
+    Its files are named after the function, which therefore carries a digest of all it may call.
     """
     function.__qualname__ += f"_{_DIGEST}"
     return njit(function, nogil=True, cache=True, **_OPTIONS)

@@ -1,11 +1,11 @@
-"""The best cut so far in each of eight lanes. Codes and cuts are as job.py describes them."""
+"""The best cut so far in each of eight lanes. Codes and cuts are as records.py describes them."""
 
 from numba import float32, int64
 
 from gpuboruta.forest.base import Growth
 from gpuboruta.forest.cpu.compiling import inlined
-from gpuboruta.forest.cpu.job import LOW, NodeRows
-from gpuboruta.forest.cpu.lanes import Lanes, Pointer, lane_bits, largest, load, splat, where
+from gpuboruta.forest.cpu.extensions import Lanes, Pointer, lane_bits, largest, load, splat, where
+from gpuboruta.forest.cpu.records import LOW, NodeRows
 
 Best = tuple[Lanes, Lanes]  # gains, and their codes. A gain is NaN, and never wins, where a side is empty.
 

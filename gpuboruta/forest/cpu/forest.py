@@ -12,12 +12,12 @@ import numpy as np
 from gpuboruta.core.device import free_memory, thread_count
 from gpuboruta.dataset.binning import MISSING
 from gpuboruta.forest.base import Forest
+from gpuboruta.forest.cpu.extensions import LANES
 from gpuboruta.forest.cpu.gini_cuts import MOST_HISTOGRAM_CLASSES
 from gpuboruta.forest.cpu.grow import CACHED_BYTES
 from gpuboruta.forest.cpu.histograms import SLOTS
-from gpuboruta.forest.cpu.job import N_STRIPS, STRIP, Space
-from gpuboruta.forest.cpu.lanes import LANES
-from gpuboruta.forest.cpu.score import BATCH
+from gpuboruta.forest.cpu.records import N_STRIPS, STRIP, Workspace
+from gpuboruta.forest.cpu.score import N_WALKS
 from gpuboruta.forest.cpu.shadows import fill_positions, transpose_rows
 from gpuboruta.forest.cpu.trees import add_moments, score_subsets
 from gpuboruta.forest.data import ForestData
@@ -48,9 +48,9 @@ class CpuForest(Forest):
             1, min(thread_count(settings.n_jobs), self.spare // (2 * _BYTES_PER_ROW * data.n_rows))
         )
         self._addresses = _addresses(data.bins)
-        self.many = True if data.n_classes > 2 else None
+        self.gini_classes = data.n_classes if data.n_classes > 2 else None
         self.stop = np.zeros(1, np.uint8)
-        self.spaces: SimpleQueue[Space] = SimpleQueue()
+        self.spaces: SimpleQueue[Workspace] = SimpleQueue()
 
     @cached_property
     def _pool(self) -> ThreadPoolExecutor:
@@ -74,9 +74,9 @@ class CpuForest(Forest):
         rounds = (self._tops[sources >> 1], np.ascontiguousarray(sources), keys.astype(np.int64), next_trees)
         bag = (self.thresholds, data.dependence.units, data.order)
 
-        def grow(space: Space) -> None:
+        def grow(space: Workspace) -> None:
             layouts = (tables.by_column, tables.by_row, tables.row_stride)
-            add_moments(*layouts, *rounds, trees.stop, *bag, self.many, growth, moments, space)
+            add_moments(*layouts, *rounds, trees.stop, *bag, self.gini_classes, growth, moments, space)
 
         self._in_every_thread(grow, n_rounds * len(trees), width)
         return moments
@@ -119,13 +119,13 @@ class CpuForest(Forest):
     def _held_out_sums(self, subsets: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         growth = self.growth(subsets.shape[1], held_out=True)
         losses, weights = np.zeros((2, len(subsets) * len(roles)), np.int64)
-        work = (subsets, roles, np.zeros(1, np.int64), self.data.order, self.many, growth)
+        work = (subsets, roles, np.zeros(1, np.int64), self.data.order, self.gini_classes, growth)
         self._in_every_thread(
             partial(score_subsets, self._addresses, self._tops, *work, losses, weights), len(losses), 1
         )
         return losses.reshape(len(subsets), -1), weights.reshape(len(subsets), -1)
 
-    def _in_every_thread(self, take_trees: Callable[[Space], None], n_trees: int, width: int) -> None:
+    def _in_every_thread(self, take_trees: Callable[[Workspace], None], n_trees: int, width: int) -> None:
         def work() -> None:
             space = self._borrow_space(width)
             take_trees(space)
@@ -155,24 +155,24 @@ class CpuForest(Forest):
             self.spaces = SimpleQueue()  # a stopped tree leaves its space dirty
             raise
 
-    def _borrow_space(self, width: int) -> Space:
+    def _borrow_space(self, width: int) -> Workspace:
         try:
             space = self.spaces.get_nowait()
         except Empty:
             return self._new_space(width)
         return space if len(space.sums) >= width else self._new_space(width)
 
-    def _new_space(self, width: int) -> Space:
+    def _new_space(self, width: int) -> Workspace:
         data, n = self.data, self.data.n_rows
-        class_rows = n if self.many else 0
-        return Space(
+        class_rows = n if self.gini_classes else 0
+        return Workspace(
             y=data.y,
             weights=data.weights,
             score_weights=data.score_weights,
             rows=np.empty(2 * n, np.int64),
             nodes=np.empty(2 * n, np.int64),
             splits=np.empty(4 * n, np.int64),
-            out_of_bag=np.empty(n + BATCH + 2 * LANES, np.uint32),
+            out_of_bag=np.empty(n + N_WALKS + 2 * LANES, np.uint32),
             offsets=np.empty(n, np.int64),
             amounts=np.empty(n + class_rows, np.int64),
             histogram=_aligned_zeros(
@@ -182,7 +182,7 @@ class CpuForest(Forest):
             squares=_aligned_zeros(2 * STRIP, np.int64),
             sorting=np.empty(3 * class_rows, np.uint32),
             candidates=np.zeros(2 * LANES, np.int64),
-            stack=np.empty(8 * BATCH, np.int64),
+            stack=np.empty(8 * N_WALKS, np.int64),
             sums=np.zeros(width, np.int64),
             moments=np.zeros(4 * width, np.int64),
             class_ends=np.zeros(data.n_classes, np.int64),
@@ -190,7 +190,7 @@ class CpuForest(Forest):
             class_lefts=np.zeros(data.n_classes, np.int64),
             shares=np.empty(3 * class_rows, np.uint32),
             seen=np.zeros(width, np.int64),
-            walks=np.empty(BATCH * min(width, n) + 1, np.int64),
+            walks=np.empty(N_WALKS * min(width, n) + 1, np.int64),
             stop=self.stop,
         )
 

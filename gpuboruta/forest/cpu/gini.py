@@ -8,13 +8,13 @@ from numba import float32, float64, int64
 
 from gpuboruta.forest.base import Growth
 from gpuboruta.forest.cpu.compiling import inlined
-from gpuboruta.forest.cpu.job import LEAF, LOW, NodeRows, Space, row_id, row_weight
+from gpuboruta.forest.cpu.extensions import Pointer, bits_float, float_bits, shifted
 from gpuboruta.forest.cpu.keyed import mix
-from gpuboruta.forest.cpu.lanes import Pointer, bits_float, float_bits, shifted
+from gpuboruta.forest.cpu.records import LEAF, LOW, NodeRows, Workspace, row_id, row_weight
 
 
 @inlined
-def prepare_rows(rows: Pointer, m: int, stride: int, weighted: bool, space: Space) -> NodeRows:
+def prepare_rows(rows: Pointer, m: int, stride: int, weighted: bool, space: Workspace) -> NodeRows:
     """Also fills space.class_ends and space.class_totals."""
     place, label, weight = 0, rows[0] >> 32, 0
     for k in range(m):
@@ -30,7 +30,7 @@ def prepare_rows(rows: Pointer, m: int, stride: int, weighted: bool, space: Spac
 
 
 @inlined
-def make_leaf(rows: Pointer, begin: int, node: NodeRows, key: int, growth: Growth, space: Space) -> int:
+def make_leaf(rows: Pointer, begin: int, node: NodeRows, key: int, growth: Growth, space: Workspace) -> int:
     """A mixed leaf: its commonest class, or a list of (class, share, the loss of an absent class)."""
     winner, most = 0, 0
     absent = float32(1.0 + float64(node.total) / (float64(node.weight) * float64(node.weight)))
@@ -45,7 +45,7 @@ def make_leaf(rows: Pointer, begin: int, node: NodeRows, key: int, growth: Growt
 
 
 @inlined
-def leaf_loss(leaf: int, y: int, growth: Growth, space: Space) -> float:
+def leaf_loss(leaf: int, y: int, growth: Growth, space: Workspace) -> float:
     count = leaf & (LEAF - 1)
     if count == 0:
         return float32((y != leaf >> 32) * (2 - growth.votes))

@@ -19,20 +19,7 @@ from gpuboruta.forest.cpu.cuts import (
     winner,
     within_leaf_limit,
 )
-from gpuboruta.forest.cpu.histograms import SLOTS, carry_on, count_rows, take_missing
-from gpuboruta.forest.cpu.job import (
-    ADDED,
-    FIRSTS,
-    LEFT_ROWS,
-    LOW,
-    SECONDS,
-    STRIP,
-    VALUES,
-    NodeRows,
-    Space,
-    strip,
-)
-from gpuboruta.forest.cpu.lanes import (
+from gpuboruta.forest.cpu.extensions import (
     LANES,
     Lanes,
     Pointer,
@@ -46,7 +33,20 @@ from gpuboruta.forest.cpu.lanes import (
     store,
     where,
 )
+from gpuboruta.forest.cpu.histograms import SLOTS, carry_on, count_rows, take_missing
 from gpuboruta.forest.cpu.pairs import MOST_PAIRED_ROWS, of_row
+from gpuboruta.forest.cpu.records import (
+    ADDED,
+    FIRSTS,
+    LEFT_ROWS,
+    LOW,
+    SECONDS,
+    STRIP,
+    VALUES,
+    NodeRows,
+    Workspace,
+    strip,
+)
 
 MOST_HISTOGRAM_CLASSES = 128  # their histograms fit a core's own cache
 _WEIGHT_BITS = 10  # in the pair search a weight shares a word with its square
@@ -62,7 +62,7 @@ def _gain(left_weight: Lanes, left_squares: Lanes, right_squares: Lanes, node: N
 
 
 @inlined
-def _list_squares(node: NodeRows, space: Space) -> None:
+def _list_squares(node: NodeRows, space: Workspace) -> None:
     """Into ADDED: each row's weight, and above it the rise in its class's square as the row goes left."""
     values, begin, nothing = strip(space, VALUES), 0, splat(0)
     for place in range(node.parts):
@@ -78,7 +78,7 @@ def _list_squares(node: NodeRows, space: Space) -> None:
 
 
 @inlined
-def _by_pairs(node: NodeRows, growth: Growth, space: Space) -> Best:
+def _by_pairs(node: NodeRows, growth: Growth, space: Workspace) -> Best:
     """For small, light nodes. (total - left)^2 is expanded, so that all three sums are over rows."""
     values, added, best = strip(space, VALUES), strip(space, ADDED), no_cuts()
     for turn in range(1 + growth.any_missing):
@@ -100,12 +100,12 @@ def _by_pairs(node: NodeRows, growth: Growth, space: Space) -> Best:
 
 
 @inlined
-def _class_bins(place: int, lane: int, space: Space) -> Pointer:
+def _class_bins(place: int, lane: int, space: Workspace) -> Pointer:
     return shifted(as_words(space.histogram), (place * LANES + lane) * SLOTS)
 
 
 @inlined
-def _scan(best: Best, lane: int, node: NodeRows, growth: Growth, space: Space) -> Best:
+def _scan(best: Best, lane: int, node: NodeRows, growth: Growth, space: Workspace) -> Best:
     top, missing, any_missing, left_rows = top_of(lane, space), space.class_lefts, 0, strip(space, LEFT_ROWS)
     for place in range(node.parts):
         bins, before = _class_bins(place, lane, space), splat(0)
@@ -135,7 +135,7 @@ def _scan(best: Best, lane: int, node: NodeRows, growth: Growth, space: Space) -
 
 
 @inlined
-def _by_histograms(count: int, node: NodeRows, growth: Growth, space: Space) -> Best:
+def _by_histograms(count: int, node: NodeRows, growth: Growth, space: Workspace) -> Best:
     """For nodes with many rows in each class: a histogram per class."""
     best, begin = no_cuts(), int64(0)
     for place in range(node.parts):
@@ -147,7 +147,7 @@ def _by_histograms(count: int, node: NodeRows, growth: Growth, space: Space) -> 
 
 
 @inlined
-def _sort_rows(lane: int, turn: int, m: int, space: Space) -> tuple[Pointer, Pointer]:
+def _sort_rows(lane: int, turn: int, m: int, space: Workspace) -> tuple[Pointer, Pointer]:
     """The rows' values, rising, and their amounts in that order.
 
     A loop for each step, since some processors hold back all loads until a store's address is known.
@@ -177,7 +177,7 @@ def _sort_rows(lane: int, turn: int, m: int, space: Space) -> tuple[Pointer, Poi
 
 @inlined
 def _sweep(
-    best: Best, values: Pointer, amounts: Pointer, code: int, node: NodeRows, growth: Growth, space: Space
+    best: Best, values: Pointer, amounts: Pointer, code: int, node: NodeRows, growth: Growth, space: Workspace
 ) -> Best:
     weights, codes, lefts, rights = (
         strip(space, FIRSTS),
@@ -206,7 +206,7 @@ def _sweep(
 
 
 @inlined
-def _by_sorting(count: int, node: NodeRows, growth: Growth, space: Space) -> Best:
+def _by_sorting(count: int, node: NodeRows, growth: Growth, space: Workspace) -> Best:
     """For all other nodes. Its cost does not grow with the number of classes."""
     best = no_cuts()
     for lane in range(count):
@@ -219,7 +219,7 @@ def _by_sorting(count: int, node: NodeRows, growth: Growth, space: Space) -> Bes
 
 
 @inlined
-def best_of(count: int, node: NodeRows, growth: Growth, space: Space) -> int:
+def best_of(count: int, node: NodeRows, growth: Growth, space: Workspace) -> int:
     """The best cut of the listed candidates, whose draws count from 0. Costs are in rough cycles."""
     m, vectors = node.size, bin_vectors(count, space)
     sorting = count * (30 * m + 100) + (10 * vectors if m > _RANKED_ROWS else 0)

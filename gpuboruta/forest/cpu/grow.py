@@ -1,6 +1,27 @@
 """One tree, depth first. Twin of grow.cu.
 
-`many` is None below three classes, which lets Numba compile only the criterion in use.
+`gini_classes` is the number of classes where Gini splits them, from three on. It is None where variance
+does, so that Numba compiles only the criterion in use.
+
+One node's split, with two classes and one candidate column:
+
+    row      a   b   c   d   e
+    bin      7   2   9   2   4
+    y        1   0   1   0   0
+    weight   1   2   1   1   1      the node's weight is 6, and its weighted sum of y is 2
+
+A cut sends the bins up to its own to the left. Its gain is contrast^2 / (left weight * right weight),
+where contrast = left sum * right weight - right sum * left weight:
+
+    cut   left weight, sum   right weight, sum   gain
+     2         3, 0               3, 2            4
+     4         4, 0               2, 2            8
+     7         5, 1               1, 1            3.2
+
+Cut 4 wins, and the threshold is 5, midway to the next bin. The rows then move to the other half of
+`space.rows`, left ones from the front and right ones from the back, so each child is one stretch:
+
+    [a b c d e]  ->  [b d e | c a]
 """
 
 from numba import float64, int64, uint8
@@ -9,15 +30,15 @@ from gpuboruta.forest.base import Growth
 from gpuboruta.forest.cpu import gini, gini_cuts, variance
 from gpuboruta.forest.cpu.columns import Order, column_order, list_candidates, position_of
 from gpuboruta.forest.cpu.compiling import inlined, jit
-from gpuboruta.forest.cpu.job import LEAF, LOW, Cells, NodeRows, Space, column_at, row_weight
+from gpuboruta.forest.cpu.extensions import LANES, Pointer, bits_float, float_bits, shifted, where
 from gpuboruta.forest.cpu.keyed import LEFT, RIGHT, mix
-from gpuboruta.forest.cpu.lanes import LANES, Pointer, bits_float, float_bits, shifted, where
+from gpuboruta.forest.cpu.records import LEAF, LOW, Cells, NodeRows, Workspace, column_at, row_weight
 
 CACHED_BYTES = 2**19  # once a node's rows are this small, read them row by row: they stay in the cache
 
 
 @inlined
-def _summarise(rows: Pointer, m: int, weighted: bool, space: Space) -> tuple[int, int, int]:
+def _summarise(rows: Pointer, m: int, weighted: bool, space: Workspace) -> tuple[int, int, int]:
     """The rows' weight, and their lowest and highest y, which is in their top bits."""
     weight, lowest, highest = 0, rows[0], rows[0]
     for k in range(m):
@@ -36,16 +57,16 @@ def _best_cut(
     spread: int,
     order: Order,
     sources: Pointer,
-    many: bool | None,
+    gini_classes: int | None,
     growth: Growth,
-    space: Space,
+    space: Workspace,
 ) -> int:
-    enough = variance.unbeatable(node, spread) if many is None else 2**63 - 1
+    enough = variance.unbeatable(node, spread) if gini_classes is None else 2**63 - 1
     best, draw, mapped, limit = 0, int64(0), order[1], growth.draws
     while draw < limit and best < enough:
         count = min(LANES, limit - draw)
         mapped = list_candidates(order, draw, mapped, count, sources, cells, growth, space)
-        if many is None:
+        if gini_classes is None:
             cut = variance.best_of(count, node, growth, space)
         else:
             cut = gini_cuts.best_of(count, node, growth, space)
@@ -57,7 +78,7 @@ def _best_cut(
 
 @inlined
 def _partition(
-    column: Pointer, code: int, rows: Pointer, out: Pointer, m: int, space: Space
+    column: Pointer, code: int, rows: Pointer, out: Pointer, m: int, space: Workspace
 ) -> tuple[int, int]:
     """Left rows fill from the front, right ones from the back. Returns the left count and the threshold."""
     turn, cut, left, gap, offsets = code >> 8 & 1, code & 255, 0, uint8(255), space.offsets
@@ -79,9 +100,9 @@ def grow_tree(
     key: int,
     sources: Pointer,
     weighted: bool,
-    many: bool | None,
+    gini_classes: int | None,
     growth: Growth,
-    space: Space,
+    space: Workspace,
 ) -> tuple[int, int]:
     """Fills space.nodes and returns their count. By impurity, also space.sums and their total."""
     stack, nodes, waiting, n_nodes, impurity = space.stack, space.nodes, 0, 1, 0
@@ -91,7 +112,7 @@ def grow_tree(
         weight, lowest, highest = _summarise(rows, m, weighted, space)
         cut, fall, order, cells = 0, 0.0, (0, 0, 0), by_column
         if lowest == highest:
-            nodes[node] = (int64(float_bits(lowest)) if many is None else lowest) << 32 | LEAF
+            nodes[node] = (int64(float_bits(lowest)) if gini_classes is None else lowest) << 32 | LEAF
         else:
             may_split = (
                 m >= growth.min_split_rows and weight >= growth.min_split_weight and depth < growth.max_depth
@@ -99,23 +120,23 @@ def grow_tree(
             order = column_order(key, growth)
             cells = by_row if m * by_row.row_stride <= CACHED_BYTES else by_column
             spread = highest - lowest
-            if many is None:
+            if gini_classes is None:
                 seen = variance.prepare_rows(
                     rows, m, weight, lowest, spread, cells.row_stride, weighted, space
                 )
             else:
                 seen = gini.prepare_rows(rows, m, cells.row_stride, weighted, space)
             if may_split:
-                cut = _best_cut(cells, seen, spread, order, sources, many, growth, space)
+                cut = _best_cut(cells, seen, spread, order, sources, gini_classes, growth, space)
             if cut == 0:
-                if many is None:
+                if gini_classes is None:
                     nodes[node] = variance.make_leaf(seen, lowest, spread, key, growth)
                 else:
                     nodes[node] = gini.make_leaf(rows, begin, seen, key, growth, space)
             elif growth.by_impurity:
                 fall = (
                     variance.impurity_fall(cut, seen, spread)
-                    if many is None
+                    if gini_classes is None
                     else float64(bits_float(cut >> 32))
                 )
 

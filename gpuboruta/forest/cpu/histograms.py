@@ -6,8 +6,7 @@ every left side, so one histogram serves both.
 
 from gpuboruta.dataset.binning import MISSING
 from gpuboruta.forest.cpu.compiling import inlined, jit
-from gpuboruta.forest.cpu.job import Space
-from gpuboruta.forest.cpu.lanes import (
+from gpuboruta.forest.cpu.extensions import (
     LANES,
     Lanes,
     Pointer,
@@ -20,12 +19,13 @@ from gpuboruta.forest.cpu.lanes import (
     splat_last,
     store,
 )
+from gpuboruta.forest.cpu.records import Workspace
 
 SLOTS = 256 + 2 * LANES  # of a histogram; not a power of two, which would crowd the cache
 
 
 @inlined
-def fill(count: int, begin: int, end: int, bins: Pointer, space: Space) -> None:
+def fill(count: int, begin: int, end: int, bins: Pointer, space: Workspace) -> None:
     """Adds those rows' amounts to the candidates' histograms, which are SLOTS apart."""
     _fill(
         space.candidates,

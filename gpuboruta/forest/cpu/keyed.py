@@ -3,7 +3,7 @@
 from numba import int64, uint64
 
 from gpuboruta.forest.cpu.compiling import inlined, jit
-from gpuboruta.forest.cpu.lanes import (
+from gpuboruta.forest.cpu.extensions import (
     LANES,
     Lanes,
     Pointer,

@@ -7,8 +7,7 @@ from gpuboruta.dataset.binning import MISSING
 from gpuboruta.forest.base import Growth
 from gpuboruta.forest.cpu.compiling import inlined, jit
 from gpuboruta.forest.cpu.cuts import counts_rows
-from gpuboruta.forest.cpu.job import ADDED, LEFT_ROWS, VALUES, NodeRows, Space, strip
-from gpuboruta.forest.cpu.lanes import (
+from gpuboruta.forest.cpu.extensions import (
     LANES,
     Lanes,
     Pointer,
@@ -21,6 +20,7 @@ from gpuboruta.forest.cpu.lanes import (
     store,
     where,
 )
+from gpuboruta.forest.cpu.records import ADDED, LEFT_ROWS, VALUES, NodeRows, Workspace, strip
 
 MOST_PAIRED_ROWS = 64  # with three spare vectors, they fit a strip
 
@@ -31,7 +31,7 @@ def of_row(vectors: Pointer, k: int) -> Pointer:
 
 
 @inlined
-def read_values(turn: int, node: NodeRows, growth: Growth, space: Space) -> bool:
+def read_values(turn: int, node: NodeRows, growth: Growth, space: Workspace) -> bool:
     """Fills VALUES and LEFT_ROWS, for turn 0 and then for 1. False if that turn would change nothing."""
     values, highest = strip(space, VALUES), splat(0)
     if turn:
@@ -52,7 +52,7 @@ def read_values(turn: int, node: NodeRows, growth: Growth, space: Space) -> bool
 
 
 @inlined
-def code_of_row(k: int, turn: int, space: Space) -> Lanes:
+def code_of_row(k: int, turn: int, space: Workspace) -> Lanes:
     return lane_numbers() << splat(9) | splat(turn << 8) | load(of_row(strip(space, VALUES), k))
 
 

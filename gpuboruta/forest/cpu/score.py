@@ -1,5 +1,18 @@
 """A tree's loss on the rows it has not seen, and its rise when a column is scrambled. Twin of score.cu.
 
+A held-out row borrows the scrambled column's value from another, its donor. Rather than walk the tree
+again for every column, the row walks once, and notes where each column's donor value first goes the
+other way:
+
+    split on the row's path   row   donor
+    x0 <= 5                    3      4     both go left
+    x1 <= 2                    1      8     they part: x1's detour starts at the right child
+    x0 <= 3                    3      4     they part: x0's detour starts at the right child
+    x1 <= 1                    1      8     x1 has left this path already
+
+A detour goes on to a leaf with the donor's value of its column, and the row's own values of all others.
+The column's rise is that leaf's loss less the loss at the row's own leaf. Any other column's is zero.
+
 Many walks advance a step at a time, side by side, so none waits for its own loads or ends on a
 mispredicted branch.
 """
@@ -9,34 +22,36 @@ from numba import int64
 from gpuboruta.forest.base import Growth
 from gpuboruta.forest.cpu import gini, variance
 from gpuboruta.forest.cpu.compiling import inlined, jit
-from gpuboruta.forest.cpu.job import LEAF, LOW, Cells, Space, column_at, goes_right, split_position
+from gpuboruta.forest.cpu.extensions import Pointer, bytes_at, lowest_bit, shifted, where
 from gpuboruta.forest.cpu.keyed import permutation
-from gpuboruta.forest.cpu.lanes import Pointer, bytes_at, lowest_bit, shifted, where
+from gpuboruta.forest.cpu.records import LEAF, LOW, Cells, Workspace, column_at, goes_right, split_position
 
-BATCH = 64  # walks at a time, with one bit each in a word
+N_WALKS = 64  # walks at a time, with one bit each in a word
 
 
 @inlined
-def _loss(leaf: int, row: int, many: bool | None, growth: Growth, space: Space) -> float:
-    if many is None:
+def _loss(leaf: int, row: int, gini_classes: int | None, growth: Growth, space: Workspace) -> float:
+    if gini_classes is None:
         return variance.leaf_loss(leaf, int64(space.y[row]), growth)
     return gini.leaf_loss(leaf, int64(space.y[row]), growth, space)
 
 
 @jit
-def held_out_loss(cells: Cells, n_held: int, many: bool | None, growth: Growth, space: Space) -> int:
+def held_out_loss(
+    cells: Cells, n_held: int, gini_classes: int | None, growth: Growth, space: Workspace
+) -> int:
     total = 0
     for k in range(n_held):
         row, node = int64(space.out_of_bag[k]), space.nodes[0]
         while not node & LEAF:
             value = column_at(cells, split_position(node))[row * cells.row_stride]
             node = space.nodes[(node >> 32) + goes_right(node, value)]
-        total += int64(_loss(node, row, many, growth, space) * space.score_weights[row])
+        total += int64(_loss(node, row, gini_classes, growth, space) * space.score_weights[row])
     return total
 
 
 @inlined
-def _unpack_splits(cells: Cells, n_nodes: int, space: Space) -> None:
+def _unpack_splits(cells: Cells, n_nodes: int, space: Workspace) -> None:
     """Four words a split, ready for walking: its two children, its column's address, and itself.
 
     A child is the index of its own four words, or for a leaf the complement of its node number.
@@ -53,12 +68,12 @@ def _unpack_splits(cells: Cells, n_nodes: int, space: Space) -> None:
 
 
 @inlined
-def _walk_rows(count: int, own: Pointer, donors: Pointer, leaves: Pointer, space: Space) -> int:
+def _walk_rows(count: int, own: Pointer, donors: Pointer, leaves: Pointer, space: Workspace) -> int:
     """Walk each row to its leaf, and list a detour wherever a column's donor value first parts from it.
 
     `leaves` holds each row's place as it goes. A detour is listed as its split << 32 | its row in the batch.
     """
-    last_splits, live, n_detours = shifted(leaves, BATCH), 0, 0
+    last_splits, live, n_detours = shifted(leaves, N_WALKS), 0, 0
     for k in range(count):
         leaves[k], live = 0, 2 * live + 1
     while live:
@@ -83,7 +98,7 @@ def _walk_rows(count: int, own: Pointer, donors: Pointer, leaves: Pointer, space
 
 @inlined
 def _walk_detours(
-    listed: Pointer, count: int, own: Pointer, donors: Pointer, detours: Pointer, space: Space
+    listed: Pointer, count: int, own: Pointer, donors: Pointer, detours: Pointer, space: Workspace
 ) -> None:
     """Fills four words a detour: its end, its row's offset, its column's address, the donor's value."""
     live = 0
@@ -106,22 +121,28 @@ def _walk_detours(
 
 @jit
 def add_loss_rises(
-    cells: Cells, n_nodes: int, n_held: int, key: int, many: bool | None, growth: Growth, space: Space
+    cells: Cells,
+    n_nodes: int,
+    n_held: int,
+    key: int,
+    gini_classes: int | None,
+    growth: Growth,
+    space: Workspace,
 ) -> None:
     """Adds to space.sums. Donors are one permutation of the out-of-bag rows, which serves every column."""
-    own, donors, leaves = space.stack, shifted(space.stack, BATCH), shifted(space.stack, 2 * BATCH)
-    detours, places = shifted(space.stack, 4 * BATCH), shifted(space.out_of_bag, n_held)
+    own, donors, leaves = space.stack, shifted(space.stack, N_WALKS), shifted(space.stack, 2 * N_WALKS)
+    detours, places = shifted(space.stack, 4 * N_WALKS), shifted(space.out_of_bag, n_held)
     _unpack_splits(cells, n_nodes, space)
-    for first in range(0, n_held, BATCH):
+    for first in range(0, n_held, N_WALKS):
         if space.stop[0]:
             return
-        count, rows = min(BATCH, n_held - first), shifted(space.out_of_bag, first)
+        count, rows = min(N_WALKS, n_held - first), shifted(space.out_of_bag, first)
         permutation(key, n_held, first, count, places)
         for k in range(count):
             own[k], donors[k] = rows[k] * cells.row_stride, space.out_of_bag[places[k]] * cells.row_stride
         n_detours = _walk_rows(count, own, donors, leaves, space)
-        for start in range(0, n_detours, BATCH):
-            listed, size = shifted(space.walks, start), min(BATCH, n_detours - start)
+        for start in range(0, n_detours, N_WALKS):
+            listed, size = shifted(space.walks, start), min(N_WALKS, n_detours - start)
             _walk_detours(listed, size, own, donors, detours, space)
             for index in range(size):
                 k, position = listed[index] & LOW, space.splits[(listed[index] >> 32) + 3] >> 9
@@ -130,6 +151,8 @@ def add_loss_rises(
                     space.nodes[~leaves[k]],
                     space.nodes[~detours[4 * index]],
                 )
-                rise = _loss(scrambled, row, many, growth, space) - _loss(plain, row, many, growth, space)
+                rise = _loss(scrambled, row, gini_classes, growth, space) - _loss(
+                    plain, row, gini_classes, growth, space
+                )
                 space.sums[position] += int64(rise * space.score_weights[row])
                 space.seen[position] = 0

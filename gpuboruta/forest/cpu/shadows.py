@@ -5,8 +5,8 @@ from numba import int64, uint64
 
 from gpuboruta.dataset.dependence import GROUPED, IN_TIME, TIME_BLOCKS
 from gpuboruta.forest.cpu.compiling import entry
+from gpuboruta.forest.cpu.extensions import LANES, bytes_at, pointer
 from gpuboruta.forest.cpu.keyed import SHADOWS, below, mix, permutation
-from gpuboruta.forest.cpu.lanes import LANES, bytes_at, pointer
 
 _TILE = 64
 

@@ -5,17 +5,17 @@ from numba import float64, int64
 
 from gpuboruta.forest.base import LIMB_BITS, SHARE_BITS, TEST, TRAIN, Growth
 from gpuboruta.forest.cpu.compiling import entry, inlined
+from gpuboruta.forest.cpu.extensions import Pointer, add_atomically, pointer, shifted
 from gpuboruta.forest.cpu.grow import grow_tree
-from gpuboruta.forest.cpu.job import LEAF, LOW, Cells, Space, split_position
 from gpuboruta.forest.cpu.keyed import BAG, DONORS, ROOT, mix
-from gpuboruta.forest.cpu.lanes import Pointer, add_atomically, pointer, shifted
+from gpuboruta.forest.cpu.records import LEAF, LOW, Cells, Workspace, split_position
 from gpuboruta.forest.cpu.score import add_loss_rises, held_out_loss
 from gpuboruta.forest.data import MAX_DRAWS
 
 
 @inlined
-def _pointers(arrays: Space) -> Space:
-    return Space(
+def _pointers(arrays: Workspace) -> Workspace:
+    return Workspace(
         pointer(arrays.y),
         pointer(arrays.weights),
         pointer(arrays.score_weights),
@@ -44,7 +44,7 @@ def _pointers(arrays: Space) -> Space:
 
 
 @inlined
-def _add_share(position: int, total: int, space: Space) -> None:
+def _add_share(position: int, total: int, space: Workspace) -> None:
     if space.sums[position]:
         share = int64(float64(space.sums[position]) / float64(total) * 2.0**SHARE_BITS)
         high, low = abs(share) >> LIMB_BITS, abs(share) & (2**LIMB_BITS - 1)
@@ -56,7 +56,7 @@ def _add_share(position: int, total: int, space: Space) -> None:
 
 
 @inlined
-def _add_shares(n_nodes: int, total: int, growth: Growth, space: Space) -> None:
+def _add_shares(n_nodes: int, total: int, growth: Growth, space: Workspace) -> None:
     """From a tree's sums to the thread's moments, by way of its splits if it is small."""
     for at in range(min(growth.width, n_nodes)):
         if growth.width <= n_nodes:
@@ -66,7 +66,7 @@ def _add_shares(n_nodes: int, total: int, growth: Growth, space: Space) -> None:
 
 
 @inlined
-def _hand_in(moments: Pointer, width: int, space: Space) -> None:
+def _hand_in(moments: Pointer, width: int, space: Workspace) -> None:
     """From the thread's moments to the round's, which all threads share."""
     for position in range(width):
         own = shifted(space.moments, 4 * position)
@@ -78,7 +78,7 @@ def _hand_in(moments: Pointer, width: int, space: Space) -> None:
 
 @inlined
 def _list_row(
-    row: int, draws: int, is_held: int, counts: tuple[int, int, int], space: Space
+    row: int, draws: int, is_held: int, counts: tuple[int, int, int], space: Workspace
 ) -> tuple[int, int, int]:
     """Without a branch: the row is written to both lists, and counted in the one that wants it."""
     n_drawn, n_held, held_weight = counts
@@ -93,12 +93,12 @@ def _draw_rows(
     thresholds: Pointer,
     units: Pointer,
     order: Pointer,
-    many: bool | None,
-    space: Space,
+    gini_classes: int | None,
+    space: Workspace,
 ) -> tuple[int, int, int]:
     counts = (int64(0), int64(0), int64(0))
     for at in range(n_rows):
-        row = at if many is None else int64(order[at])
+        row = at if gini_classes is None else int64(order[at])
         luck, draws = mix(key, int64(units[row])) & LOW, 0
         for count in range(MAX_DRAWS):
             draws += luck >= thresholds[count]
@@ -119,10 +119,10 @@ def add_moments(
     thresholds: np.ndarray,
     units: np.ndarray,
     order: np.ndarray,
-    many: bool | None,
+    gini_classes: int | None,
     growth: Growth,
     moments: np.ndarray,
-    arrays: Space,
+    arrays: Workspace,
 ) -> None:
     """Takes each round's next tree until none is left. The arrays up to `next_trees` have a row per round.
 
@@ -140,19 +140,34 @@ def add_moments(
                 break
             key, grown = mix(pointer(keys)[at], tree), True
             n_drawn, n_held, total = _draw_rows(
-                mix(key, BAG), n_rows, pointer(thresholds), pointer(units), pointer(order), many, space
+                mix(key, BAG),
+                n_rows,
+                pointer(thresholds),
+                pointer(units),
+                pointer(order),
+                gini_classes,
+                space,
             )
             if n_drawn == 0:
                 continue
             n_nodes, impurity = grow_tree(
-                columns, rows, n_rows, n_drawn, mix(key, ROOT), own_sources, weighted, many, growth, space
+                columns,
+                rows,
+                n_rows,
+                n_drawn,
+                mix(key, ROOT),
+                own_sources,
+                weighted,
+                gini_classes,
+                growth,
+                space,
             )
             if space.stop[0]:
                 return
             if growth.by_impurity:
                 total = impurity
             elif n_nodes > 1:
-                add_loss_rises(rows, n_nodes, n_held, mix(key, DONORS), many, growth, space)
+                add_loss_rises(rows, n_nodes, n_held, mix(key, DONORS), gini_classes, growth, space)
             _add_shares(n_nodes, total, growth, space)
         if grown:
             _hand_in(shifted(pointer(moments), 4 * first), growth.width, space)
@@ -166,11 +181,11 @@ def score_subsets(
     roles: np.ndarray,
     next_tree: np.ndarray,
     order: np.ndarray,
-    many: bool | None,
+    gini_classes: int | None,
     growth: Growth,
     losses: np.ndarray,
     weights: np.ndarray,
-    arrays: Space,
+    arrays: Workspace,
 ) -> None:
     space, weighted = _pointers(arrays), len(arrays.weights) > 0
     cells = Cells(pointer(columns), int64(1), pointer(tops))
@@ -181,7 +196,7 @@ def score_subsets(
             return
         subset, fold, counts = tree // n_folds, tree % n_folds, (int64(0), int64(0), int64(0))
         for at in range(n_rows):
-            row = at if many is None else int64(order[at])
+            row = at if gini_classes is None else int64(order[at])
             counts = _list_row(
                 row, int64(roles[fold, row] == TRAIN), int64(roles[fold, row] == TEST), counts, space
             )
@@ -189,7 +204,18 @@ def score_subsets(
         if n_drawn == 0:
             continue
         key = mix(mix(int64(0), fold), ROOT)
-        grow_tree(cells, cells, n_rows, n_drawn, key, pointer(subsets[subset]), weighted, many, growth, space)
+        grow_tree(
+            cells,
+            cells,
+            n_rows,
+            n_drawn,
+            key,
+            pointer(subsets[subset]),
+            weighted,
+            gini_classes,
+            growth,
+            space,
+        )
         if space.stop[0]:
             return
-        losses[tree] = held_out_loss(cells, n_held, many, growth, space)
+        losses[tree] = held_out_loss(cells, n_held, gini_classes, growth, space)

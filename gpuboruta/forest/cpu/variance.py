@@ -19,22 +19,7 @@ from gpuboruta.forest.cpu.cuts import (
     winner,
     within_leaf_limit,
 )
-from gpuboruta.forest.cpu.histograms import SLOTS, carry_on, take, take_missing
-from gpuboruta.forest.cpu.job import (
-    ADDED,
-    FIRSTS,
-    LEAF,
-    LEFT_ROWS,
-    LOW,
-    SECONDS,
-    VALUES,
-    NodeRows,
-    Space,
-    row_id,
-    row_weight,
-    strip,
-)
-from gpuboruta.forest.cpu.lanes import (
+from gpuboruta.forest.cpu.extensions import (
     LANES,
     Lanes,
     Pointer,
@@ -51,7 +36,22 @@ from gpuboruta.forest.cpu.lanes import (
     store,
     take_halves,
 )
+from gpuboruta.forest.cpu.histograms import SLOTS, carry_on, take, take_missing
 from gpuboruta.forest.cpu.pairs import MOST_PAIRED_ROWS, of_row
+from gpuboruta.forest.cpu.records import (
+    ADDED,
+    FIRSTS,
+    LEAF,
+    LEFT_ROWS,
+    LOW,
+    SECONDS,
+    VALUES,
+    NodeRows,
+    Workspace,
+    row_id,
+    row_weight,
+    strip,
+)
 
 _GAIN_COST, _SCAN_COST = 20, 16  # of a row's gains, and of a vector of bins, in comparisons of two rows
 _LIGHT_BITS = 10  # a node lighter than this many bits is always packed
@@ -67,7 +67,14 @@ def sum_shift(weight: int, spread: int) -> int:
 
 @inlined
 def prepare_rows(
-    rows: Pointer, m: int, weight: int, lowest: int, spread: int, stride: int, weighted: bool, space: Space
+    rows: Pointer,
+    m: int,
+    weight: int,
+    lowest: int,
+    spread: int,
+    stride: int,
+    weighted: bool,
+    space: Workspace,
 ) -> NodeRows:
     shift, weight_bits, total = sum_shift(weight, spread), bit_length(weight), 0
     if weight_bits + bit_length(weight * spread) - shift > 32:
@@ -126,7 +133,7 @@ def _unpacked(both: Lanes, node: NodeRows) -> tuple[Lanes, Lanes]:
 
 
 @inlined
-def _by_pairs(node: NodeRows, growth: Growth, space: Space) -> Best:
+def _by_pairs(node: NodeRows, growth: Growth, space: Workspace) -> Best:
     added, firsts, seconds, best = strip(space, ADDED), strip(space, FIRSTS), strip(space, SECONDS), no_cuts()
     for turn in range(1 + growth.any_missing):
         if not pairs.read_values(turn, node, growth, space):
@@ -147,7 +154,7 @@ def _by_pairs(node: NodeRows, growth: Growth, space: Space) -> Best:
 
 
 @inlined
-def _take_running_sums(lane: int, top: int, node: NodeRows, space: Space) -> tuple[int, int]:
+def _take_running_sums(lane: int, top: int, node: NodeRows, space: Workspace) -> tuple[int, int]:
     """From a histogram into FIRSTS and SECONDS. Returns the missing values' weight and sum."""
     firsts, seconds, before, sum_before = strip(space, FIRSTS), strip(space, SECONDS), splat(0), splat(0)
     if node.parts == _UNPACKED:
@@ -170,7 +177,7 @@ def _take_running_sums(lane: int, top: int, node: NodeRows, space: Space) -> tup
 
 
 @inlined
-def _scan(best: Best, lane: int, node: NodeRows, growth: Growth, space: Space) -> Best:
+def _scan(best: Best, lane: int, node: NodeRows, growth: Growth, space: Workspace) -> Best:
     """Sums and gains have a loop each: in one, a vector's long chain of steps would stall the next."""
     firsts, seconds, left_rows = strip(space, FIRSTS), strip(space, SECONDS), strip(space, LEFT_ROWS)
     top = top_of(lane, space)
@@ -191,7 +198,7 @@ def _scan(best: Best, lane: int, node: NodeRows, growth: Growth, space: Space) -
 
 
 @inlined
-def _by_histograms(count: int, node: NodeRows, growth: Growth, space: Space) -> Best:
+def _by_histograms(count: int, node: NodeRows, growth: Growth, space: Workspace) -> Best:
     if node.parts == _UNPACKED:
         histograms.fill(count, int64(0), node.size, space.histogram, space)
     else:
@@ -203,7 +210,7 @@ def _by_histograms(count: int, node: NodeRows, growth: Growth, space: Space) -> 
 
 
 @inlined
-def best_of(count: int, node: NodeRows, growth: Growth, space: Space) -> int:
+def best_of(count: int, node: NodeRows, growth: Growth, space: Workspace) -> int:
     """The best cut of the listed candidates, whose draws count from 0."""
     m = node.size
     if m <= MOST_PAIRED_ROWS and m * (m + _GAIN_COST) < bin_vectors(count, space) * _SCAN_COST:

@@ -1,6 +1,6 @@
 // Which columns a node tries.
 #pragma once
-#include "job.cuh"
+#include "records.cuh"
 #include "team.cuh"
 
 // An affine map modulo a prime: any two columns meet equally often, and any thread can find any draw.
@@ -15,7 +15,7 @@ struct ColumnOrder {
   }
 
   DEVICE u32 position(const Tree& tree, u32 draw) const {
-    const Growth& growth = tree.job.growth;
+    const Growth& growth = tree.batch.growth;
     if (growth.prime == 0) return tree.source(draw);
     do draw = ((u64)slope * draw + offset) % growth.prime;
     while (draw >= growth.width);
@@ -33,11 +33,11 @@ struct alignas(8) Candidate {
 // One warp lists up to 32 draws. A column with missing values is two candidates, one for each side
 // that those can take. Returns how many there are.
 DEVICE u32 list_candidates(const Tree& tree, const ColumnOrder& order, u32 first, u32 n_draws, Candidate* listed) {
-  const Job& job = tree.job;
+  const Batch& batch = tree.batch;
   const u32 draw = first + lane(), position = lane() < n_draws ? order.position(tree, draw) : 0;
   if (lane() < n_draws) listed[lane()] = {draw << 9, position};
-  if (!job.growth.any_missing) return n_draws;
-  const bool twice = lane() < n_draws && job.has_missing[job.growth.prime ? tree.source(position) : position];
+  if (!batch.growth.any_missing) return n_draws;
+  const bool twice = lane() < n_draws && batch.has_missing[batch.growth.prime ? tree.source(position) : position];
   const u32 seconds = __ballot_sync(ALL_LANES, twice);
   if (twice) listed[n_draws + lanes_before(seconds)] = {draw << 9 | 256, position};
   return n_draws + __popc(seconds);

@@ -15,8 +15,8 @@ from gpuboruta.forest.data import ForestData
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.table import Array
 
-_TASK_BYTES = 32
-_LARGE_COUNT, _N_COUNTERS = 2, 2 * LEVELS + 4  # as `Counter` in job.cuh
+_OPEN_NODE_BYTES = 32
+_LARGE_COUNT, _N_COUNTERS = 2, 2 * LEVELS + 4  # as `Counter` in records.cuh
 _SHARE_OF_FREE = 0.6
 _MOST_FOR_A_TABLE = 0.75  # of that share; the rest is for trees
 _ROWS_PER_BATCH = 2**27  # over all its trees: fills any device, and lets Ctrl-C through within a second or so
@@ -79,11 +79,11 @@ class CudaForest(Forest):
         else:
             tables, columns = self._whole_tables(tags, keys), xp.empty(0)
         moments = xp.zeros((n_rounds, 4, width), np.int64)
-        for job, sums, _ in self._batches(
+        for batch, sums, _ in self._batches(
             self.growth(width), tables, columns, tags, keys, xp.empty(0), trees
         ):
-            job["moments"] = self.runtime.address(moments)
-            self._launch("add_moments", min(-(-sums.size // 256), self._resident(256)), 256, job)
+            batch["moments"] = self.runtime.address(moments)
+            self._launch("add_moments", min(-(-sums.size // 256), self._resident(256)), 256, batch)
         return moments
 
     def _whole_tables(self, sources: Array, keys: Array) -> Array:
@@ -132,8 +132,8 @@ class CudaForest(Forest):
             "nodes": 16 * capacity,
             "shares": 12 * capacity if self.data.n_classes > 2 else 0,
             "held": 4 * held_capacity,
-            "large": 2 * _TASK_BYTES * large_nodes,
-            "small": _TASK_BYTES * (1 + (LEVELS + 1) * large_nodes),
+            "large": 2 * _OPEN_NODE_BYTES * large_nodes,
+            "small": _OPEN_NODE_BYTES * (1 + (LEVELS + 1) * large_nodes),
         }
 
     def _bytes_per_tree(self, width: int, bootstrap: bool) -> int:
@@ -149,21 +149,21 @@ class CudaForest(Forest):
         roles: Array,
         trees: range,
     ) -> Iterator[tuple[np.ndarray, Array, Array]]:
-        """Grow and score `trees` of every forest. Yields each batch's job, and its trees' sums and totals."""
+        """Grow and score `trees` of every forest. Yields each batch, and its trees' sums and totals."""
         xp, data, bootstrap, n_trees = self.xp, self.data, not roles.size, len(keys) * len(trees)
         room = (self.budget - (tables.size if bootstrap else 0)) // self._bytes_per_tree(
             growth.width, bootstrap
         )
         most = max(1, min(room, max(_ROWS_PER_BATCH // data.n_rows, self.runtime.multiprocessors)))
-        batch = math.ceil(n_trees / math.ceil(n_trees / most))
+        at_once = math.ceil(n_trees / math.ceil(n_trees / most))
         space = {
-            name: xp.empty(batch * size, np.uint8)
+            name: xp.empty(at_once * size, np.uint8)
             for name, size in self._workspace_per_tree(bootstrap).items()
         }
-        n_held, counters = xp.empty(batch, np.uint32), xp.empty(_N_COUNTERS, np.uint32)
-        sums, totals = xp.empty((batch, growth.width), np.int64), xp.empty(batch, np.int64)
+        n_held, counters = xp.empty(at_once, np.uint32), xp.empty(_N_COUNTERS, np.uint32)
+        sums, totals = xp.empty((at_once, growth.width), np.int64), xp.empty(at_once, np.int64)
         capacity, held_capacity = self._capacities(bootstrap)
-        job = self.runtime.struct(
+        batch = self.runtime.struct(
             **growth._asdict(),
             tables=np.uint64(self.runtime.address(tables)),
             forest_stride=np.uint64(tables.strides[0] if bootstrap else 0),
@@ -197,24 +197,24 @@ class CudaForest(Forest):
             large=space["large"],
             small=space["small"],
             counters=counters,
-            large_capacity=space["large"].size // (2 * _TASK_BYTES),
+            large_capacity=space["large"].size // (2 * _OPEN_NODE_BYTES),
             level=0,
             histogram_words=0,
             moments=np.uint64(0),
         )
-        for first in range(0, n_trees, batch):
-            count = job["n_trees"] = min(batch, n_trees - first)
-            job["first_in_batch"] = first
+        for first in range(0, n_trees, at_once):
+            count = batch["n_trees"] = min(at_once, n_trees - first)
+            batch["first_in_batch"] = first
             for cleared in (sums, totals, counters):
                 cleared.fill(0)
-            self._launch("draw_rows", count, min(1024, 32 * math.ceil(data.n_rows / 256)), job)
-            self._grow(job, growth, count, capacity, counters)
+            self._launch("draw_rows", count, min(1024, 32 * math.ceil(data.n_rows / 256)), batch)
+            self._grow(batch, growth, count, capacity, counters)
             if not growth.by_impurity:
                 threads = min(self.shape.score_threads, 32 * math.ceil(held_capacity / 64))
-                self._launch("score_trees", count * math.ceil(held_capacity / (2 * threads)), threads, job)
-            yield job, sums[:count], totals[:count]
+                self._launch("score_trees", count * math.ceil(held_capacity / (2 * threads)), threads, batch)
+            yield batch, sums[:count], totals[:count]
 
-    def _grow(self, job: np.ndarray, growth: Growth, n_trees: int, capacity: int, counters: Array) -> None:
+    def _grow(self, batch: np.ndarray, growth: Growth, n_trees: int, capacity: int, counters: Array) -> None:
         shape, n_large = self.shape, n_trees if capacity > self.shape.small_rows else 0
         planes = min(shape.planes, 3 * growth.draws * (1 + growth.any_missing))
         depth = 0
@@ -223,10 +223,12 @@ class CudaForest(Forest):
                 most_nodes = min(n_large << level, n_trees * (capacity // shape.small_rows))
                 threads = self._threads_per_node(most_nodes, capacity >> depth + level)
                 words = max(planes, 3, threads // 32) * PLANE
-                job["level"], job["histogram_words"] = level, words
-                self._launch("split_large", min(most_nodes, self._resident(threads)), threads, job, 4 * words)
+                batch["level"], batch["histogram_words"] = level, words
+                self._launch(
+                    "split_large", min(most_nodes, self._resident(threads)), threads, batch, 4 * words
+                )
             threads = 32 * shape.small_warps
-            self._launch("finish_small", min(self._resident(threads), n_trees * capacity), threads, job)
+            self._launch("finish_small", min(self._resident(threads), n_trees * capacity), threads, batch)
             counts = self.runtime.to_host(counters) if n_large else np.zeros(_N_COUNTERS, np.uint32)
             n_large, depth = int(counts[_LARGE_COUNT + LEVELS]), depth + LEVELS
             if not n_large:
@@ -248,5 +250,7 @@ class CudaForest(Forest):
     def _resident(self, threads: int) -> int:
         return self.runtime.multiprocessors * max(1, self.runtime.threads_per_multiprocessor // threads)
 
-    def _launch(self, kernel: str, blocks: int, threads: int, job: Any, shared: int = 0) -> None:
-        self.runtime.launch(*self._programs[bool(job["columns"][0])], kernel, (blocks,), threads, job, shared)
+    def _launch(self, kernel: str, blocks: int, threads: int, batch: Any, shared: int = 0) -> None:
+        self.runtime.launch(
+            *self._programs[bool(batch["columns"][0])], kernel, (blocks,), threads, batch, shared
+        )

@@ -33,9 +33,9 @@ struct Criterion {
 
   // Its commonest class, or a list of shares. Right in the team's first warp only.
   template <class Team>
-  DEVICE Node mixed_leaf(const Task& task) const {
+  DEVICE Node mixed_leaf(const OpenNode& open) const {
     if (Team::warp()) return {};
-    Share* shares = tree.shares() + task.begin;
+    Share* shares = tree.shares() + open.begin;
     u32 count = 0, winner = 0;
     u64 squares = 0, most = 0;
     for (u32 begin = 0, end; begin < node.count; begin = end, count++) {
@@ -43,19 +43,19 @@ struct Criterion {
       u32 own = 0;
       end = class_end(begin);
       for (u32 k = begin + lane(); k < end; k += 32) own += tree.weight(node.rows[k]);
-      const u64 total = sum_of<Warp>(own), standing = total << 32 | (u32)mix(task.key, label);
+      const u64 total = sum_of<Warp>(own), standing = total << 32 | (u32)mix(open.key, label);
       if (standing > most) winner = label, most = standing;
       if (lane() == count % 32) shares[count] = {label, (float)total / (float)node.weight, 0};
       squares += total * total;
     }
     for (u32 k = lane(); k < count; k += 32)
       shares[k].absent_loss = 1.0 + (double)squares / ((double)node.weight * (double)node.weight);
-    return tree.job.growth.votes ? Node{LEAF, winner} : Node{LEAF | count, task.begin};
+    return tree.batch.growth.votes ? Node{LEAF, winner} : Node{LEAF | count, open.begin};
   }
 
   static DEVICE float leaf_loss(const Tree& tree, Node leaf, u32 y) {
     const u32 count = leaf.split & ~LEAF;
-    if (count == 0) return (y != leaf.next) * (2 - tree.job.growth.votes);
+    if (count == 0) return (y != leaf.next) * (2 - tree.batch.growth.votes);
     const Share* shares = tree.shares() + leaf.next;
     const bool rising = shares[0].label < shares[count - 1].label;
     u32 low = 0;
@@ -107,10 +107,10 @@ struct Criterion {
         Block::sync();
         return total;
       };
-      if (tree.job.growth.min_leaf_rows > 1) {
+      if (tree.batch.growth.min_leaf_rows > 1) {
         sum_rows(0, node.count, false);
 #pragma unroll
-        for (u32 j = 0; j < 8; j++) allowed ^= (u32)!node.allows(running[j], tree.job.growth) << j;
+        for (u32 j = 0; j < 8; j++) allowed ^= (u32)!node.allows(running[j], tree.batch.growth) << j;
       }
       Sides sides[8];
       u64 squares = 0;

@@ -7,7 +7,7 @@
 // The winner's gain is at least that of the cut with the highest estimate, and a gain is below P, so rounding
 // the two hides at most 2u of P. With the bar's own rounding that is 13u, and FP64's errors are far below u.
 #pragma once
-#include "job.cuh"
+#include "records.cuh"
 #include "team.cuh"
 
 // Sums over the classes so far, for one cut.

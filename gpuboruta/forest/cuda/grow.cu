@@ -6,50 +6,50 @@
 // Compiled after a criterion: variance.cuh or gini.cuh.
 #include "node.cuh"
 
-DEVICE void enqueue(const Job& job, const Task& task, u32 level) {
-  if (task.count <= SMALL_ROWS) job.small[atomicAdd(job.counters + SMALL_COUNT, 1u)] = task;
-  else job.large[(u64)(level & 1) * job.large_capacity + atomicAdd(job.counters + LARGE_COUNT + level, 1u)] = task;
+DEVICE void enqueue(const Batch& batch, const OpenNode& open, u32 level) {
+  if (open.count <= SMALL_ROWS) batch.small[atomicAdd(batch.counters + SMALL_COUNT, 1u)] = open;
+  else batch.large[(u64)(level & 1) * batch.large_capacity + atomicAdd(batch.counters + LARGE_COUNT + level, 1u)] = open;
 }
 
-DEVICE Task child(const Task& parent, u32 left, u32 first_child, bool right) {
+DEVICE OpenNode child(const OpenNode& parent, u32 left, u32 first_child, bool right) {
   return {mix(parent.key, right ? RIGHT : LEFT), parent.tree, parent.begin + (right ? left : 0),
           right ? parent.count - left : left, first_child + right, parent.depth + 1};
 }
 
 // Grid: a block per tree. Lists its in-bag and its held-out rows, in `order`, and queues its root.
-extern "C" __global__ void __launch_bounds__(1024) draw_rows(const Job job) {
-  const Tree tree(job, blockIdx.x);
+extern "C" __global__ void __launch_bounds__(1024) draw_rows(const Batch batch) {
+  const Tree tree(batch, blockIdx.x);
   const u64 key = tree.key(), bag_key = mix(key, BAG);
   u32 n_drawn = 0, n_held = 0;
   u64 held_weight = 0;
-  for (u32 first = 0; first < job.n_rows; first += blockDim.x) {
+  for (u32 first = 0; first < batch.n_rows; first += blockDim.x) {
     const u32 at = first + threadIdx.x;
     u32 id = 0, draws = 0;
     bool held = false;
-    if (at < job.n_rows) {
-      id = job.order ? job.order[at] : at;
-      if (job.roles) {
-        const u32 role = job.roles[(u64)tree.number * job.n_rows + id];
+    if (at < batch.n_rows) {
+      id = batch.order ? batch.order[at] : at;
+      if (batch.roles) {
+        const u32 role = batch.roles[(u64)tree.number * batch.n_rows + id];
         draws = role == TRAIN, held = role == TEST;
       } else {
-        const u32 luck = mix(bag_key, job.units[id]);
-        for (u32 count = 0; count < MAX_DRAWS; count++) draws += luck >= job.thresholds[count];
+        const u32 luck = mix(bag_key, batch.units[id]);
+        for (u32 count = 0; count < MAX_DRAWS; count++) draws += luck >= batch.thresholds[count];
         held = !draws;
       }
     }
     const Tally tally = Block::tally(draws, held);
-    if (draws) tree.rows(0)[n_drawn + Tally::first(tally.before)] = {id << 3 | draws, job.y[id]};
-    if (held) tree.held()[n_held + Tally::second(tally.before)] = id, held_weight += summand(job.score_weights[id]);
+    if (draws) tree.rows(0)[n_drawn + Tally::first(tally.before)] = {id << 3 | draws, batch.y[id]};
+    if (held) tree.held()[n_held + Tally::second(tally.before)] = id, held_weight += summand(batch.score_weights[id]);
     n_drawn += Tally::first(tally.total), n_held += Tally::second(tally.total);
   }
   for (u32 step = 16; step; step /= 2) held_weight += __shfl_xor_sync(ALL_LANES, held_weight, step);
-  if (lane() == 0 && !job.growth.by_impurity) atomicAdd(job.totals + tree.index, held_weight);
+  if (lane() == 0 && !batch.growth.by_impurity) atomicAdd(batch.totals + tree.index, held_weight);
   if (threadIdx.x) return;
-  job.n_held[tree.index] = n_drawn ? n_held : 0;  // a tree without rows scores nothing
-  if (n_drawn) enqueue(job, {mix(key, ROOT), tree.index, 0, n_drawn, 0, 0}, 0);
+  batch.n_held[tree.index] = n_drawn ? n_held : 0;  // a tree without rows scores nothing
+  if (n_drawn) enqueue(batch, {mix(key, ROOT), tree.index, 0, n_drawn, 0, 0}, 0);
 }
 
-struct LargeSpace {
+struct LargeWorkspace {
   Candidate* listed;
   u32* histograms;
   DEVICE void begin(Criterion&) const {}
@@ -58,9 +58,9 @@ struct LargeSpace {
   }
 };
 
-struct SmallSpace {
+struct SmallWorkspace {
   Tile tile;
-  Task waiting[8];  // the larger child waits, so few ever do
+  OpenNode waiting[8];  // the larger child waits, so few ever do
   Row rows[2][SMALL_ROWS];
   Candidate listed[64];
 
@@ -68,7 +68,7 @@ struct SmallSpace {
 
   DEVICE u64 best_of(const Criterion& criterion, u32 count) {
     const NodeRows& node = criterion.node;
-    const Growth& growth = criterion.tree.job.growth;
+    const Growth& growth = criterion.tree.batch.growth;
     Contest contest = criterion.contest();
     for (u32 first = 0; first < count; first += 32) {
       const Pairs pairs(node.count, min(32u, count - first));
@@ -87,9 +87,9 @@ struct SmallSpace {
   }
 };
 
-template <class Team, class Space>
-DEVICE u64 best_cut(Criterion& criterion, const ColumnOrder& order, Space& space) {
-  const Growth& growth = criterion.tree.job.growth;
+template <class Team, class Workspace>
+DEVICE u64 best_cut(Criterion& criterion, const ColumnOrder& order, Workspace& space) {
+  const Growth& growth = criterion.tree.batch.growth;
   space.begin(criterion);
   u64 best = 0;
   for (u32 draw = 0; !best && draw < growth.most_draws;) {
@@ -128,78 +128,78 @@ DEVICE Split partition(const Tree& tree, const NodeRows& node, u32 code, u32 pos
   return {position << 9 | (code & 256) | (parts_missing_only ? 254 : (bin + lowest_right) / 2), left};
 }
 
-template <class Team, class Space>
-DEVICE Split split_or_close(const Tree& tree, const Task& task, const Row* rows, Row* out, Space& space) {
-  const Growth& growth = tree.job.growth;
-  const NodeRows node = summarise<Team>(tree, rows, task.count);
+template <class Team, class Workspace>
+DEVICE Split split_or_close(const Tree& tree, const OpenNode& open, const Row* rows, Row* out, Workspace& space) {
+  const Growth& growth = tree.batch.growth;
+  const NodeRows node = summarise<Team>(tree, rows, open.count);
   Node leaf = Criterion::pure_leaf(node.lowest);
   if (node.lowest < node.highest) {
     Criterion criterion(tree, node);
-    if (node.count >= growth.min_split_rows && node.weight >= growth.min_split_weight && task.depth < growth.max_depth) {
-      const ColumnOrder order(task.key, growth);
+    if (node.count >= growth.min_split_rows && node.weight >= growth.min_split_weight && open.depth < growth.max_depth) {
+      const ColumnOrder order(open.key, growth);
       if (const u64 cut = best_cut<Team>(criterion, order, space)) {
         const u32 code = ~(u32)cut, position = order.position(tree, code >> 9);
         if (growth.by_impurity && Team::rank() == 0) {
           const u64 fall = summand(criterion.impurity_fall(__uint_as_float(cut >> 32)) * growth.impurity_scale);
-          atomicAdd(tree.sums() + position, fall), atomicAdd(tree.job.totals + tree.index, fall);
+          atomicAdd(tree.sums() + position, fall), atomicAdd(tree.batch.totals + tree.index, fall);
         }
         return partition<Team>(tree, node, code, position, out);
       }
     }
-    leaf = criterion.template mixed_leaf<Team>(task);
+    leaf = criterion.template mixed_leaf<Team>(open);
   }
-  if (Team::rank() == 0) tree.nodes()[task.node] = leaf;
+  if (Team::rank() == 0) tree.nodes()[open.node] = leaf;
   return {0, 0};
 }
 
-// Grid: any. Blocks take the nodes of one level in turn. Shared memory: job.histogram_words words.
-extern "C" __global__ void __launch_bounds__(LARGE_THREADS, LARGE_BLOCKS) split_large(const Job job) {
+// Grid: any. Blocks take the nodes of one level in turn. Shared memory: batch.histogram_words words.
+extern "C" __global__ void __launch_bounds__(LARGE_THREADS, LARGE_BLOCKS) split_large(const Batch batch) {
   extern __shared__ u32 histograms[];
   __shared__ Candidate listed[64];
-  const u32 n_tasks = job.counters[LARGE_COUNT + job.level];
-  if (blockIdx.x >= n_tasks) return;
-  for (u32 k = threadIdx.x; k < job.histogram_words; k += blockDim.x) histograms[k] = 0;
-  LargeSpace space{listed, histograms};
-  for (u32 next = blockIdx.x; next < n_tasks; next = gridDim.x + take_next<Block>(job.counters + LARGE_TAKEN + job.level)) {
-    const Task task = job.large[(u64)(job.level & 1) * job.large_capacity + next];
-    const Tree tree(job, task.tree);
+  const u32 n_open = batch.counters[LARGE_COUNT + batch.level];
+  if (blockIdx.x >= n_open) return;
+  for (u32 k = threadIdx.x; k < batch.histogram_words; k += blockDim.x) histograms[k] = 0;
+  LargeWorkspace space{listed, histograms};
+  for (u32 next = blockIdx.x; next < n_open; next = gridDim.x + take_next<Block>(batch.counters + LARGE_TAKEN + batch.level)) {
+    const OpenNode open = batch.large[(u64)(batch.level & 1) * batch.large_capacity + next];
+    const Tree tree(batch, open.tree);
     const Split split =
-        split_or_close<Block>(tree, task, tree.rows(task.depth) + task.begin, tree.rows(task.depth + 1) + task.begin, space);
+        split_or_close<Block>(tree, open, tree.rows(open.depth) + open.begin, tree.rows(open.depth + 1) + open.begin, space);
     if (split.left && threadIdx.x < 2) {
-      const u32 first_child = 2 * (task.begin + split.left);
-      if (threadIdx.x == 0) tree.nodes()[task.node] = {split.word, first_child};
-      enqueue(job, child(task, split.left, first_child, threadIdx.x), job.level + 1);
+      const u32 first_child = 2 * (open.begin + split.left);
+      if (threadIdx.x == 0) tree.nodes()[open.node] = {split.word, first_child};
+      enqueue(batch, child(open, split.left, first_child, threadIdx.x), batch.level + 1);
     }
   }
 }
 
-// Grid: any. Warps take subtrees in turn, depth first. Shared memory: a SmallSpace per warp.
-extern "C" __global__ void __launch_bounds__(32 * SMALL_WARPS, SMALL_BLOCKS) finish_small(const Job job) {
-  __shared__ SmallSpace spaces[SMALL_WARPS];
-  SmallSpace& space = spaces[Block::warp()];
+// Grid: any. Warps take subtrees in turn, depth first. Shared memory: a SmallWorkspace per warp.
+extern "C" __global__ void __launch_bounds__(32 * SMALL_WARPS, SMALL_BLOCKS) finish_small(const Batch batch) {
+  __shared__ SmallWorkspace spaces[SMALL_WARPS];
+  SmallWorkspace& space = spaces[Block::warp()];
   // Values are read four at a time, past a node's last row.
   for (u32 k = 0; k < sizeof space.tile.values[0]; k += 4) *(u32*)(space.tile.values[lane()] + k) = 0;
-  const u32 n_tasks = job.counters[SMALL_COUNT], n_warps = gridDim.x * SMALL_WARPS;
-  for (u32 next = Block::warp() * gridDim.x + blockIdx.x; next < n_tasks; next = n_warps + take_next<Warp>(job.counters + SMALL_TAKEN)) {
-    Task task = job.small[next];
-    const Tree tree(job, task.tree);
-    const u32 origin = task.begin;
-    for (u32 k = lane(); k < task.count; k += 32) space.rows[task.depth & 1][k] = tree.rows(task.depth)[origin + k];
+  const u32 n_open = batch.counters[SMALL_COUNT], n_warps = gridDim.x * SMALL_WARPS;
+  for (u32 next = Block::warp() * gridDim.x + blockIdx.x; next < n_open; next = n_warps + take_next<Warp>(batch.counters + SMALL_TAKEN)) {
+    OpenNode open = batch.small[next];
+    const Tree tree(batch, open.tree);
+    const u32 origin = open.begin;
+    for (u32 k = lane(); k < open.count; k += 32) space.rows[open.depth & 1][k] = tree.rows(open.depth)[origin + k];
     for (u32 n_waiting = 0, first_child = 2 * origin;;) {
       __syncwarp();
-      const u32 half = task.depth & 1, at = task.begin - origin;
-      const Split split = split_or_close<Warp>(tree, task, space.rows[half] + at, space.rows[1 - half] + at, space);
+      const u32 half = open.depth & 1, at = open.begin - origin;
+      const Split split = split_or_close<Warp>(tree, open, space.rows[half] + at, space.rows[1 - half] + at, space);
       __syncwarp();
       if (split.left) {
-        const bool right_first = 2 * split.left > task.count;
+        const bool right_first = 2 * split.left > open.count;
         first_child += 2;
         if (lane() == 0) {
-          tree.nodes()[task.node] = {split.word, first_child};
-          space.waiting[n_waiting] = child(task, split.left, first_child, !right_first);
+          tree.nodes()[open.node] = {split.word, first_child};
+          space.waiting[n_waiting] = child(open, split.left, first_child, !right_first);
         }
-        n_waiting++, task = child(task, split.left, first_child, right_first);
+        n_waiting++, open = child(open, split.left, first_child, right_first);
       } else if (n_waiting) {
-        task = space.waiting[--n_waiting];
+        open = space.waiting[--n_waiting];
       } else {
         break;
       }

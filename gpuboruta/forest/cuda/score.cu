@@ -1,6 +1,6 @@
 // A tree's loss on the rows it has not seen, and its rise when a column is scrambled.
 // Compiled after a criterion: variance.cuh or gini.cuh.
-#include "job.cuh"
+#include "records.cuh"
 #include "team.cuh"
 
 constexpr u32 LISTED_DETOURS = 32;  // per row; any more are followed on the spot
@@ -20,9 +20,9 @@ struct Walker {
     while (!node.is_leaf()) node = step(node, scrambled);
     return node;
   }
-  DEVICE float loss(Node leaf) const { return Criterion::leaf_loss(tree, leaf, tree.job.y[own]); }
+  DEVICE float loss(Node leaf) const { return Criterion::leaf_loss(tree, leaf, tree.batch.y[own]); }
   DEVICE void add_rise(u32 position, float rise) const {
-    if (rise != 0) atomicAdd(tree.sums() + position, summand(rise * tree.job.score_weights[own]));
+    if (rise != 0) atomicAdd(tree.sums() + position, summand(rise * tree.batch.score_weights[own]));
   }
 
   DEVICE bool parts_first_at(Node target) const {
@@ -61,16 +61,16 @@ struct Walker {
 
 // Grid: a whole number of blocks per tree. A thread per held-out row. No shared memory.
 // Donors are one permutation of the out-of-bag rows, which serves every column.
-extern "C" __global__ void __launch_bounds__(SCORE_THREADS, 2) score_trees(const Job job) {
-  const u32 blocks_per_tree = gridDim.x / job.n_trees;
-  const Tree tree(job, blockIdx.x / blocks_per_tree);
-  const u32 n_held = job.n_held[tree.index], *held = tree.held();
+extern "C" __global__ void __launch_bounds__(SCORE_THREADS, 2) score_trees(const Batch batch) {
+  const u32 blocks_per_tree = gridDim.x / batch.n_trees;
+  const Tree tree(batch, blockIdx.x / blocks_per_tree);
+  const u32 n_held = batch.n_held[tree.index], *held = tree.held();
   const u64 key = mix(tree.key(), DONORS);
   u64 loss = 0;
   for (u32 k = blockIdx.x % blocks_per_tree * blockDim.x + threadIdx.x; k < n_held; k += blocks_per_tree * blockDim.x) {
-    const Walker walker{tree, tree.nodes(), held[k], job.roles ? 0 : held[permuted(key, k, n_held)]};
-    if (job.roles)
-      loss += summand(walker.loss(walker.leaf_from(walker.nodes[0], NO_COLUMN)) * job.score_weights[walker.own]);
+    const Walker walker{tree, tree.nodes(), held[k], batch.roles ? 0 : held[permuted(key, k, n_held)]};
+    if (batch.roles)
+      loss += summand(walker.loss(walker.leaf_from(walker.nodes[0], NO_COLUMN)) * batch.score_weights[walker.own]);
     else
       walker.add_rises();
   }
@@ -78,14 +78,14 @@ extern "C" __global__ void __launch_bounds__(SCORE_THREADS, 2) score_trees(const
 }
 
 // Grid: any. A thread per tree and column adds its share, and that share's square in limbs, to its forest's.
-extern "C" __global__ void add_moments(const Job job) {
-  const u64 width = job.growth.width;
-  for (u64 at = (u64)blockIdx.x * blockDim.x + threadIdx.x; at < job.n_trees * width; at += (u64)gridDim.x * blockDim.x) {
-    if (!job.sums[at]) continue;
-    const Tree tree(job, at / width);
-    const i64 share = summand((double)(i64)job.sums[at] / (double)job.totals[tree.index] * (double)(1ull << SHARE_BITS));
+extern "C" __global__ void add_moments(const Batch batch) {
+  const u64 width = batch.growth.width;
+  for (u64 at = (u64)blockIdx.x * blockDim.x + threadIdx.x; at < batch.n_trees * width; at += (u64)gridDim.x * blockDim.x) {
+    if (!batch.sums[at]) continue;
+    const Tree tree(batch, at / width);
+    const i64 share = summand((double)(i64)batch.sums[at] / (double)batch.totals[tree.index] * (double)(1ull << SHARE_BITS));
     const u64 size = share < 0 ? -share : share, high = size >> LIMB_BITS, low = size & ((1u << LIMB_BITS) - 1);
-    u64* moments = job.moments + 4 * width * tree.forest + at % width;
+    u64* moments = batch.moments + 4 * width * tree.forest + at % width;
     atomicAdd(moments, (u64)share), atomicAdd(moments + width, high * high);
     atomicAdd(moments + 2 * width, high * low), atomicAdd(moments + 3 * width, low * low);
   }

@@ -44,16 +44,16 @@ struct Criterion {
   static DEVICE Node pure_leaf(u32 y) { return {LEAF, __float_as_uint((float)y)}; }
 
   template <class Team>
-  DEVICE Node mixed_leaf(const Task& task) const {
+  DEVICE Node mixed_leaf(const OpenNode& open) const {
     u32 own = 0;
     for (u32 k = Team::rank(); k < node.count; k += Team::size()) own += amount(node.rows[k], tree.weight(node.rows[k]));
     const u64 sum = (u64)sum_of<Team>(own) << shift;
-    const float share = tree.job.growth.votes ? 2 * sum + (task.key & 1) > node.weight : (float)sum / (float)node.weight;
+    const float share = tree.batch.growth.votes ? 2 * sum + (open.key & 1) > node.weight : (float)sum / (float)node.weight;
     return {LEAF, __float_as_uint((float)node.lowest + share)};
   }
 
   static DEVICE float leaf_loss(const Tree& tree, Node leaf, u32 y) {
-    const float error = ((float)y - __uint_as_float(leaf.next)) * (float)tree.job.growth.loss_scale;
+    const float error = ((float)y - __uint_as_float(leaf.next)) * (float)tree.batch.growth.loss_scale;
     return error * error;
   }
 
@@ -91,9 +91,9 @@ struct Criterion {
 
   // A block fills as many candidates' histograms at once as fit, then a warp scans each.
   DEVICE u64 best_by_histograms(const Candidate* listed, u32 count, u32* histograms) const {
-    const bool counts_rows = tree.job.growth.min_leaf_rows > 1;
+    const bool counts_rows = tree.batch.growth.min_leaf_rows > 1;
     const u32 words = (2 - packs + counts_rows) * PLANE;
-    const u32 group = even_share(count, min(tree.job.histogram_words / words, Block::size()));
+    const u32 group = even_share(count, min(tree.batch.histogram_words / words, Block::size()));
     u64 best = 0;
     for (u32 first = 0; first < count; first += group) {
       const Filler filler(listed + first, min(group, count - first));
@@ -117,7 +117,7 @@ struct Criterion {
     if (counts_rows) {
       take_running_sums(planes + (2 - packs) * PLANE, sums);
 #pragma unroll
-      for (u32 j = 0; j < 8; j++) allowed ^= (u32)!node.allows(sums[j], tree.job.growth) << j;
+      for (u32 j = 0; j < 8; j++) allowed ^= (u32)!node.allows(sums[j], tree.batch.growth) << j;
     }
     u32 total = take_running_sums(planes, weights);
     if (packs) {

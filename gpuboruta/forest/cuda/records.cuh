@@ -23,7 +23,7 @@ struct alignas(8) Node {
 struct Share { u32 label; float share, absent_loss; };  // one class of a mixed leaf
 
 // A node that waits to be split. Its rows are in half `depth & 1` of its tree's row space.
-struct alignas(16) Task { u64 key; u32 tree, begin, count, node, depth, padding; };  // named, so that it is written
+struct alignas(16) OpenNode { u64 key; u32 tree, begin, count, node, depth, padding; };  // named, so that it is written
 
 // The larger cut wins: ties go to the earlier draw, never to a column's position. 0 is no cut.
 // code = draw << 9 | turn << 8 | bin
@@ -41,7 +41,7 @@ struct Growth {
 };
 
 // A batch of trees. A forest is a Boruta round, or a subset whose trees are the folds.
-struct Job {
+struct Batch {
   Growth growth;
   const u8* tables;
   u64 forest_stride, column_stride, row_stride;
@@ -63,7 +63,7 @@ struct Job {
   u64 *sums, *totals;  // [trees][width] and [trees]: a column's result is its sum over the total
 
   // Queues: large nodes level by level in two alternating halves, and small ones that a warp finishes.
-  Task *large, *small;
+  OpenNode *large, *small;
   u32* counters;  // see Counter
   u32 large_capacity, level, histogram_words;
   u64* moments;  // [forests][4][width]
@@ -71,29 +71,29 @@ struct Job {
 
 enum Counter { SMALL_COUNT, SMALL_TAKEN, LARGE_COUNT, LARGE_TAKEN = LARGE_COUNT + LEVELS + 1 };
 
-// One tree's view of a job.
+// One tree's view of a batch.
 struct Tree {
-  const Job& job;
+  const Batch& batch;
   const u32 index, forest, number;  // in the batch; its forest; within that
   const u8* const table;
 
-  DEVICE Tree(const Job& job, u32 index)
-      : job(job),
+  DEVICE Tree(const Batch& batch, u32 index)
+      : batch(batch),
         index(index),
-        forest((job.first_in_batch + index) / job.trees_per_forest),
-        number(job.first_in_batch + index - forest * job.trees_per_forest + job.first_tree),
-        table(job.tables + forest * job.forest_stride) {}
+        forest((batch.first_in_batch + index) / batch.trees_per_forest),
+        number(batch.first_in_batch + index - forest * batch.trees_per_forest + batch.first_tree),
+        table(batch.tables + forest * batch.forest_stride) {}
 
-  DEVICE u64 key() const { return mix(job.keys[forest], number); }
-  DEVICE u32 source(u32 slot) const { return job.sources[(u64)forest * job.growth.width + slot] >> 1; }
+  DEVICE u64 key() const { return mix(batch.keys[forest], number); }
+  DEVICE u32 source(u32 slot) const { return batch.sources[(u64)forest * batch.growth.width + slot] >> 1; }
   DEVICE const u8* column(u32 position) const {
-    return IN_PLACE ? job.columns[(u64)forest * job.growth.width + position] : table + position * job.column_stride;
+    return IN_PLACE ? batch.columns[(u64)forest * batch.growth.width + position] : table + position * batch.column_stride;
   }
-  DEVICE u32 cell(const u8* column, u32 id) const { return __ldg(column + (u64)id * (u32)job.row_stride); }
-  DEVICE u32 weight(Row row) const { return (row.tag & 7) * (job.weights ? job.weights[row.id()] : 1); }
-  DEVICE Row* rows(u32 depth) const { return job.rows + (2ull * index + (depth & 1)) * job.capacity; }
-  DEVICE Node* nodes() const { return job.nodes + 2ull * index * job.capacity; }
-  DEVICE Share* shares() const { return job.shares + (u64)index * job.capacity; }
-  DEVICE u32* held() const { return job.held + (u64)index * job.held_capacity; }
-  DEVICE u64* sums() const { return job.sums + (u64)index * job.growth.width; }
+  DEVICE u32 cell(const u8* column, u32 id) const { return __ldg(column + (u64)id * (u32)batch.row_stride); }
+  DEVICE u32 weight(Row row) const { return (row.tag & 7) * (batch.weights ? batch.weights[row.id()] : 1); }
+  DEVICE Row* rows(u32 depth) const { return batch.rows + (2ull * index + (depth & 1)) * batch.capacity; }
+  DEVICE Node* nodes() const { return batch.nodes + 2ull * index * batch.capacity; }
+  DEVICE Share* shares() const { return batch.shares + (u64)index * batch.capacity; }
+  DEVICE u32* held() const { return batch.held + (u64)index * batch.held_capacity; }
+  DEVICE u64* sums() const { return batch.sums + (u64)index * batch.growth.width; }
 };

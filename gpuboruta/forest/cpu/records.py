@@ -1,4 +1,4 @@
-"""What the twin's functions pass around, and how rows, nodes and cuts are packed. Twin of job.cuh.
+"""What the twin's functions pass around, and how rows, nodes and cuts are packed. Twin of records.cuh.
 
 row   int64  y << 32 | id << 3 | times drawn
 node  int64  next << 32 | split. The children are next and next + 1.
@@ -14,7 +14,7 @@ from typing import NamedTuple
 from numba import int64, uint8
 
 from gpuboruta.forest.cpu.compiling import inlined
-from gpuboruta.forest.cpu.lanes import Pointer, bytes_at, shifted
+from gpuboruta.forest.cpu.extensions import Pointer, bytes_at, shifted
 
 LEAF = 1 << 31
 LOW = 0xFFFFFFFF
@@ -39,7 +39,7 @@ class NodeRows(NamedTuple):
     parts: int  # variance: the bits that weights take up in an amount. Gini: the classes present
 
 
-class Space(NamedTuple):
+class Workspace(NamedTuple):
     """One thread's scratch arrays, and the per-row inputs. Holds arrays outside Numba, pointers inside."""
 
     y: Pointer
@@ -94,5 +94,5 @@ def column_at(cells: Cells, position: int) -> Pointer:
 
 
 @inlined
-def strip(space: Space, number: int) -> Pointer:
+def strip(space: Workspace, number: int) -> Pointer:
     return shifted(space.words, number * STRIP)

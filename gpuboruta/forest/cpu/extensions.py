@@ -1,4 +1,4 @@
-"""Raw pointers and eight-lane vectors for Numba, as portable LLVM.
+"""All that rests on LLVM or on Numba's internals: raw pointers and eight-lane vectors.
 
 The split search tries eight cuts side by side, which the compiler does not find by itself.
 Pointers spare inner loops the reference counts and negative-index checks of arrays.
