@@ -59,7 +59,7 @@ class TableSelector(SelectorMixin, BaseEstimator):
         self.engine_, self.engine_note_ = engine.engine, engine.note
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle of an earlier release lacks these. For a parameter, it falls back on the class's default."""
+        """A pickle of an earlier release lacks these. A parameter that it lacks has its default."""
         unrecorded: dict[str, Any] = dict(
             kinds_=[], notes_=[], stop_reason_="", task_=None, task_note_="", engine_note_=""
         )
