@@ -26,7 +26,7 @@ from gpuboruta.engines import models, sklearn_forest
 from gpuboruta.engines.base import Engine, Round
 from gpuboruta.engines.estimator import EstimatorEngine
 from gpuboruta.forest.settings import ForestSettings
-from gpuboruta.table import Table, Target, as_table, read_target, take_columns, to_host
+from gpuboruta.table import Table, Target, as_table, read_target, to_host
 from gpuboruta.table.selector import check_columns
 
 _DEPTH_WHEN_UNLIMITED = 10
@@ -182,7 +182,7 @@ class BorutaPy(RoundsSelector):
         kept, table = self.get_support(), as_table(X)
         check_columns(self, table)
         kept = kept | self.support_weak_ if weak else kept
-        columns = take_columns(X, np.flatnonzero(kept))
+        columns = self._take(X, kept)
         if return_df and table.labels is None:
             return pd.DataFrame(
                 to_host(columns.toarray() if table.is_sparse else columns), columns=self._names(kept)

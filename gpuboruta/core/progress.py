@@ -1,9 +1,12 @@
 """How every method shows its progress, and is cancelled: by a `verbose` function that raises."""
 
 import sys
+import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -11,6 +14,8 @@ Watcher: TypeAlias = Callable[[Any], object]  # given a state: `len` is the step
 Verbose: TypeAlias = bool | int | str | Watcher
 
 _QUIET_SECONDS = 2  # a run shorter than this needs no bar
+_PULSE_SECONDS = 0.5
+_pulse: ContextVar[Callable[[], None]] = ContextVar("pulse", default=lambda: None)
 
 
 @dataclass(frozen=True)
@@ -49,3 +54,45 @@ def watching(verbose: Verbose, title: str, unit: str, total: int | None, done: i
 
         yield show
         bar.total = bar.n
+
+
+@contextmanager
+def pulsing(show: Watcher, state: Any) -> Iterator[Watcher]:
+    """Within this, `pulse` repeats the latest state during a long step, so that it can be cancelled."""
+    due = time.monotonic() + _PULSE_SECONDS
+
+    def remember_and_show(new_state: Any) -> None:
+        nonlocal state, due
+        state, due = new_state, time.monotonic() + _PULSE_SECONDS
+        show(state)
+
+    token = _pulse.set(lambda: remember_and_show(state) if time.monotonic() > due else None)
+    try:
+        yield remember_and_show
+    finally:
+        _pulse.reset(token)
+
+
+def pulse() -> None:
+    """For long loops to call often. It does nothing in other threads, or outside `pulsing`."""
+    _pulse.get()()
+
+
+def map_tasks(work: Callable[[Any], Any], tasks: Sequence[Any], threads: int) -> list[Any]:
+    """`work` on each task, with a pulse meanwhile. With 0 threads they run in this one, between pulses."""
+    results = []
+    if not threads:
+        for task in tasks:
+            pulse()
+            results.append(work(task))
+        return results
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for future in [pool.submit(work, task) for task in tasks]:
+            pulse()
+            while wait([future], timeout=0.1).not_done:
+                pulse()
+            results.append(future.result())
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # a task that has begun ends by itself
+    return results

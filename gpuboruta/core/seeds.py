@@ -6,6 +6,11 @@ from typing import Any
 import numpy as np
 
 
+def fixed_stream(purpose: str) -> np.random.Generator:
+    """The same numbers every time. A small seed would repeat those that a user's data were made from."""
+    return np.random.default_rng(list(f"gpuboruta: {purpose}".encode()))
+
+
 def draw_seed(random_state: Any) -> int:
     """One integer that stands for the whole run, whatever form `random_state` takes."""
     if isinstance(random_state, Integral) and not isinstance(random_state, bool) and int(random_state) >= 0:

@@ -1,10 +1,10 @@
 """Each column becomes one byte a row, once per fit. Written once over NumPy and CuPy."""
 
-from concurrent.futures import ThreadPoolExecutor
 from types import ModuleType
 
 import numpy as np
 
+from gpuboruta.core.progress import map_tasks
 from gpuboruta.table import Array, Table, array_module, move
 
 MISSING = 255
@@ -34,12 +34,7 @@ def bin_table(table: Table, xp: ModuleType, rows: Array | None, threads: int, sp
     blocks = list(table.blocks(min(spare_cells, _HOST_BLOCK if on_host else _DEVICE_BLOCK)))
     fill(blocks[0])  # alone, so that the table's lazy state is ready before threads share it
     threads = min(threads, spare_cells // max(table.n_rows, _HOST_BLOCK))
-    if table.xp is np and on_host and threads > 1:
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(fill, blocks[1:]))
-    else:
-        for columns in blocks[1:]:
-            fill(columns)
+    map_tasks(fill, blocks[1:], threads if table.xp is np and on_host and threads > 1 else 0)
     return move(bins, xp)
 
 

@@ -1,8 +1,6 @@
 """A table and its target as numbers on one device, read a block of columns at a time."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import cache, cached_property
 from itertools import product
 from types import ModuleType
@@ -12,10 +10,12 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from gpuboruta.core.device import free_memory, require_memory
+from gpuboruta.core.progress import map_tasks, pulse
 from gpuboruta.filters.levels import LevelEncoder
 from gpuboruta.filters.moments import SAFE_SQUARES, sum_squares
+from gpuboruta.filters.sample import Sample
 from gpuboruta.filters.totals import Totals, add_up
-from gpuboruta.table import Array, ClassTarget, Table, Target, array_module, move, to_host
+from gpuboruta.table import Array, Table, array_module, move, to_host
 
 CPU_BLOCK_CELLS = 2**19  # stays in cache, yet outweighs the calls made on it
 TILE_ROWS = 4096
@@ -23,6 +23,7 @@ CACHE_LINE_COLUMNS, NARROW_BLOCK = 8, 32
 # Reading a run of columns in place beats gathering some, until fewer than one in this many are wanted.
 SPARSEST_RUN_BY_COLUMN, SPARSEST_RUN_BY_ROW = 2, 5
 GPU_BLOCK_CELLS = 2**24
+_LONG_COLUMN = 2**16  # rows; a single one may then take longer to score than a watcher should wait
 GPU_BYTES_PER_CELL = 256  # room for the temporaries of the hungriest score
 # In the time that a cell takes to stream past:
 _PRODUCTS_PER_CELL, _CELLS_PER_RESULT, _CPU_TRIP, _GPU_TRIP = 6, 20, 2**19, 2**25
@@ -35,13 +36,15 @@ class Blocks:
     """
 
     def __init__(
-        self, table: Table, target: Target, xp: ModuleType, threads: int, encode_levels: bool = True
+        self, table: Table, sample: Sample, xp: ModuleType, threads: int, encode_levels: bool = True
     ) -> None:
-        self.table, self.xp, self.threads = table, xp, threads
-        self.target = target.to(xp) if isinstance(target, ClassTarget) else _tamed(target.to(xp))
+        table = table if sample.rows is None else table.take(sample.rows)
+        self.table, self.sample, self.xp, self.threads = table, sample.to(xp), xp, threads
+        self.target, self.weights = self.sample.target, self.sample.weights
         cells = CPU_BLOCK_CELLS if xp is np else min(GPU_BLOCK_CELLS, free_memory(xp) // GPU_BYTES_PER_CELL)
         self.block_width = max(1, cells // table.n_rows)
         self._scales = np.zeros(table.n_columns)  # 0 until a column has been looked at
+        self._has_infinity = np.zeros(table.n_columns, bool)
         self._tile_height, self._sparsest_run = table.n_rows, SPARSEST_RUN_BY_COLUMN
         self._array = array = table.array  # stays None for a sparse table
         if not table.is_sparse:
@@ -63,10 +66,12 @@ class Blocks:
         )
         numbers = table.xp.empty((table.n_columns, table.n_rows))
         for block in table.blocks(8 * CPU_BLOCK_CELLS):
+            pulse()
             numbers[block] = table.numbers(block)
         if encode_levels:
-            encoder = LevelEncoder(self.target.to(table.xp))
+            encoder = LevelEncoder(self.sample.to(table.xp))
             for column in table.unordered:
+                pulse()
                 numbers[column] = encoder.encode(numbers[column])
         return numbers.T
 
@@ -96,25 +101,22 @@ class Blocks:
         return None if self._array is None else self._array[:n_rows]
 
     def read_scaled(self, columns: np.ndarray) -> Array:
-        """As `read`, with columns of extreme size brought near 1."""
+        """As `read`, with columns of extreme size brought near 1, and infinity next to the finite values."""
         values = self.read(columns)
         if not self._scales[columns].all():
             self._scales[columns] = self._find_scales(columns, values)
         scales = self._scales[columns]
-        return values if (scales == 1).all() else values / self.xp.asarray(scales)[:, None]
+        values = values if (scales == 1).all() else values / self.xp.asarray(scales)[:, None]
+        return _made_finite(values) if self._has_infinity[columns].any() else values
 
     def _find_scales(self, columns: np.ndarray, values: Array) -> np.ndarray:
         low, high = SAFE_SQUARES
         squares = to_host(sum_squares(values))
         if ((squares > low) & (squares < high)).all():
             return np.ones(len(columns))
-        largest = to_host(self.xp.fmax(abs(values), 0).max(axis=1))
-        self.refuse(columns, np.isinf(largest), "holds infinity. Replace it with a number, or with NaN")
+        self._has_infinity[columns] = to_host(self.xp.isinf(values).any(axis=1))
+        largest = to_host(self.xp.where(self.xp.isfinite(values), abs(values), 0).max(axis=1))
         return np.where((largest > 0) & ((largest < low**0.5) | (largest > high**0.5)), largest, 1.0)
-
-    def refuse(self, columns: np.ndarray, is_faulty: np.ndarray, fault: str) -> None:
-        if is_faulty.any():
-            raise ValueError(f"Column {self.table.names[columns[is_faulty.argmax()]]!r} {fault}.")
 
     def map_blocks(self, work: Callable[[np.ndarray], Array], columns: np.ndarray) -> np.ndarray:
         """`work` on each block of these columns, joined on the host along the first axis."""
@@ -155,23 +157,26 @@ class Blocks:
 
     def _run(self, work: Callable[[Any], Array], tasks: list[Any]) -> list[np.ndarray]:
         if self.xp is not np:
-            return [to_host(work(task)) for task in tasks]
+            return map_tasks(lambda task: to_host(work(task)), tasks, 0)
+        in_place = (len(tasks) == 1 or self.threads == 1) and self.table.n_rows < _LONG_COLUMN
         # Tasks are the unit of parallel work; BLAS threads of their own would fight over the cores.
         with _blas().limit(limits=1):
-            if len(tasks) == 1 or self.threads == 1:
-                return list(map(work, tasks))
-            with ThreadPoolExecutor(self.threads) as pool:
-                return list(pool.map(work, tasks))
+            return map_tasks(work, tasks, 0 if in_place else self.threads)
 
 
 def _cut(length: int, step: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, length, step)]
 
 
-def _tamed(target: Target) -> Target:
-    """Scaled by a power of two, which is exact, to near 1."""
-    exponent = int(np.frexp(float(abs(target.values).max()))[1])
-    return replace(target, values=array_module(target.values).ldexp(target.values, -exponent))
+def _made_finite(values: Array) -> Array:
+    """Infinity lies one average step beyond the finite values: it keeps its order, and is no outlier."""
+    xp = array_module(values)
+    is_finite = xp.isfinite(values)
+    counts = is_finite.sum(axis=1, keepdims=True)
+    low = xp.where(counts > 0, xp.where(is_finite, values, np.inf).min(axis=1, keepdims=True), 0)
+    high = xp.where(counts > 0, xp.where(is_finite, values, -np.inf).max(axis=1, keepdims=True), 0)
+    step = xp.where(high > low, (high - low) / xp.maximum(counts, 1), abs(high) + 1)
+    return xp.where(values == np.inf, high + step, xp.where(values == -np.inf, low - step, values))
 
 
 @cache

@@ -6,28 +6,33 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import digamma
 
+from gpuboruta.core.seeds import fixed_stream
 from gpuboruta.filters.moments import ratio
 from gpuboruta.filters.ranks import count_below
 from gpuboruta.table import Array, ClassTarget, Target, array_module, to_host
 
-NEIGHBOURS = 3
+NEIGHBOURS = 3  # scikit-learn's default
 # The estimators need distinct values. The noise is fixed, so a column always gets the same score.
 JITTER = 1e-8
 # Keeps the neighbour that sets a radius outside it, whichever way a sum rounds.
 ROUNDING = 8 * np.finfo(np.float64).eps
 
 
-def mutual_information(values: Array, target: Target) -> Array:
+def mutual_information(values: Array, target: Target, weights: Array | None) -> Array:
     """Takes [columns][rows] with nothing missing."""
+    if weights is not None:
+        raise ValueError(
+            "'mutual_info' counts neighbours, so it takes no weights. Use 'distance_correlation'."
+        )
     xp = array_module(values)
     estimate: Callable[..., Array] = _with_classes if isinstance(target, ClassTarget) else _with_numbers
     varies = values.max(axis=1) > values.min(axis=1)
-    return xp.maximum(estimate(_untied(values, seed=0), target), 0) * varies
+    return xp.maximum(estimate(_untied(values, "column"), target), 0) * varies
 
 
-def _untied(values: Array, seed: int) -> Array:
+def _untied(values: Array, role: str) -> Array:
     centred = values - values.mean(axis=1, keepdims=True)
-    noise = np.random.default_rng(seed).standard_normal(values.shape[1])
+    noise = fixed_stream(f"ties of a {role}").standard_normal(values.shape[1])
     return ratio(centred, centred.std(axis=1, keepdims=True)) + JITTER * array_module(values).asarray(noise)
 
 
@@ -73,7 +78,7 @@ def _with_numbers(values: Array, target: Target) -> Array:
     n_rows = values.shape[1]
     if n_rows <= NEIGHBOURS:
         return xp.zeros(len(values))
-    target = _untied(target.numbers[None], seed=1)
+    target = _untied(target.numbers[None], "target")
     host_target = to_host(target[0])
     radii = xp.asarray(np.stack([_radii_in_the_plane(column, host_target) for column in to_host(values)]))
     along_x = _mean_digamma_within(xp.sort(values, axis=1), values, radii)

@@ -2,10 +2,10 @@
 
 from functools import cached_property
 
-import numpy as np
-
+from gpuboruta.core.seeds import fixed_stream
 from gpuboruta.filters.moments import ratio
-from gpuboruta.table import Array, ClassTarget, Target, array_module, count_codes
+from gpuboruta.filters.sample import Sample
+from gpuboruta.table import Array, ClassTarget, array_module, count_codes
 
 FOLDS = 5
 # Rows of no effect added to every level, so that a level seen once or twice says little.
@@ -17,15 +17,19 @@ class LevelEncoder:
 
     Fold means are taken out first. Left in, a fold's high mean would lower its own codes, which is how
     leave-one-out encoding leaks. An identifier has no level in another fold, and so becomes a constant.
+    So does the name of a group, whose rows share a fold.
     """
 
-    def __init__(self, target: Target) -> None:
-        self._target = target
-        self._xp = array_module(target.values)
+    def __init__(self, sample: Sample) -> None:
+        self._sample = sample
+        self._xp = array_module(sample.target.values)
 
     @cached_property
     def _folds(self) -> Array:
-        return self._xp.asarray(np.random.default_rng(0).permutation(len(self._target.values)) % FOLDS)
+        groups = self._sample.groups
+        n_units = len(self._sample.target.values) if groups is None else groups.n_classes
+        folds = self._xp.asarray(fixed_stream("folds").permutation(n_units) % FOLDS)
+        return folds if groups is None else folds[groups.values]
 
     def encode(self, codes: Array) -> Array:
         """Takes and returns float64 [rows], with NaN for missing values."""
@@ -33,19 +37,21 @@ class LevelEncoder:
         rows = xp.flatnonzero(~xp.isnan(codes))
         if len(xp.unique(codes[rows])) <= 2:  # any two numbers stand for two levels exactly
             return codes
-        levels, target, folds = codes[rows].astype("int64"), self._target.take(rows), self._folds[rows]
+        levels, sample, folds = codes[rows].astype("int64"), self._sample.take(rows), self._folds[rows]
+        target, weights = sample.target, xp.ones(len(rows)) if sample.weights is None else sample.weights
         cells = levels * FOLDS + folds
         n_cells = (int(levels.max()) + 1) * FOLDS
 
-        def in_other_folds(weights: Array) -> Array:
-            sums = xp.bincount(cells, weights=weights, minlength=n_cells).reshape(-1, FOLDS)
+        def in_other_folds(terms: Array) -> Array:
+            sums = xp.bincount(cells, weights=terms, minlength=n_cells).reshape(-1, FOLDS)
             return (sums.sum(axis=1, keepdims=True) - sums).ravel()[cells]
 
         numbers = target.numbers
         if isinstance(target, ClassTarget) and target.n_classes > 2:
             numbers = (target.values == _best_foretold_class(levels, target)).astype("float64")
-        residuals = numbers - ratio(xp.bincount(folds, weights=numbers), xp.bincount(folds))[folds]
-        effects = in_other_folds(residuals) / (in_other_folds(xp.ones(len(rows))) + PRIOR_ROWS)
+        means = ratio(xp.bincount(folds, weights * numbers), xp.bincount(folds, weights))
+        residuals = weights * (numbers - means[folds])
+        effects = in_other_folds(residuals) / (in_other_folds(weights) + PRIOR_ROWS)
         encoded = codes.copy()
         # Effects that point the wrong way out of fold are noise.
         encoded[rows] = effects * ((effects * residuals).sum() > 0)

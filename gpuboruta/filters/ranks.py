@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gpuboruta.filters.moments import pearson
-from gpuboruta.table import Array, ClassTarget, NumberTarget, Target, array_module
+from gpuboruta.filters.moments import beyond_rounding, correlate, shift, weighted
+from gpuboruta.table import Array, ClassTarget, Target, array_module
 
 
 def sort_rows(values: Array) -> tuple[Array, Array]:
@@ -32,31 +32,36 @@ def bisect_together(ordered: Array, limits: Array) -> Array:
     return counts
 
 
-def _ranks(values: Array) -> Array:
-    """Twice the rank, less a constant; equal values share their mean rank."""
+def mid_ranks(values: Array, weights: Array | None = None) -> Array:
+    """The weight of the rows below each value, plus half that of the rows equal to it."""
     xp = array_module(values)
     ordered, order = sort_rows(values)
+    below, up_to = count_below(ordered, ordered), count_below(ordered, xp.nextafter(ordered, xp.inf))
+    up_to = xp.where(ordered == xp.inf, values.shape[1], up_to)
+    if weights is not None:
+        running = xp.pad(xp.cumsum(weights[order], axis=1), ((0, 0), (1, 0)))
+        below, up_to = (xp.take_along_axis(running, counts, axis=1) for counts in (below, up_to))
     ranks = xp.empty(values.shape)
-    up_to = count_below(ordered, xp.nextafter(ordered, xp.inf))
-    ranks[xp.arange(len(values))[:, None], order] = count_below(ordered, ordered) + up_to
+    ranks[xp.arange(len(values))[:, None], order] = (below + up_to) / 2
     return ranks
 
 
-def spearman(values: Array, target: Target) -> Array:
-    return pearson(_ranks(values), NumberTarget(_ranks(target.numbers[None])[0]))
+def spearman(values: Array, target: Target, weights: Array | None) -> Array:
+    columns, y = (shift(mid_ranks(each, weights), weights) for each in (values, target.numbers[None]))
+    return beyond_rounding(abs(correlate(columns, y, weights)[0][:, 0]))
 
 
-def kolmogorov_smirnov(values: Array, target: ClassTarget) -> Array:
+def kolmogorov_smirnov(values: Array, target: ClassTarget, weights: Array | None) -> Array:
     """The mean over classes of the largest gap between the distributions of the class and of the rest."""
     xp = array_module(values)
     ordered, order = sort_rows(values)
-    classes = target.values[order[:, :-1]]
-    is_step = ordered[:, 1:] != ordered[:, :-1]
-    n_rows = values.shape[1]
-    rows_so_far = xp.arange(1, n_rows)
-    gaps = []
-    for label, size in enumerate(target.class_sizes.tolist()):
-        if size:
-            excess = xp.cumsum(classes == label, axis=1) * n_rows - rows_so_far * int(size)
-            gaps.append((abs(excess) * is_step).max(axis=1) / (size * (n_rows - size)))
-    return sum(gaps) / len(gaps)
+    classes, is_step = target.values[order[:, :-1]], ordered[:, 1:] != ordered[:, :-1]
+    steps = None if weights is None else weights[order[:, :-1]]
+    so_far = xp.arange(1, values.shape[1]) if steps is None else xp.cumsum(steps, axis=1)
+    sizes = xp.bincount(target.values, weights).tolist()
+    total, gaps = sum(sizes), []
+    for label, size in enumerate(sizes):
+        if 0 < size < total:
+            excess = xp.cumsum(weighted(classes == label, steps), axis=1) * total - so_far * size
+            gaps.append((abs(excess) * is_step).max(axis=1) / (size * (total - size)))
+    return beyond_rounding(sum(gaps) / len(gaps))

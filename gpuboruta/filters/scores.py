@@ -1,5 +1,6 @@
 """The list of filter scores, and how each is run over a table."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
@@ -12,26 +13,30 @@ from gpuboruta.filters import moments, ranks
 from gpuboruta.filters.blocks import Blocks
 from gpuboruta.filters.distance import distance_correlation
 from gpuboruta.filters.information import mutual_information
+from gpuboruta.filters.linear import Fits, fit_columns
+from gpuboruta.filters.sample import read_sample
 from gpuboruta.table import Array, ClassTarget, Table, Target, as_table, read_target, to_host
 
-Score = Callable[[Array, Any], Array]  # of [columns][rows], and a target of the kind that it suits
+# Of complete [columns][rows], a target of the kind that it suits, and weights.
+Score = Callable[[Array, Any, Array | None], Array]
 
 
 class Method(NamedTuple):
-    score: Score
-    skips_missing: bool  # by itself; the others are handed complete rows
     task: str | None = None  # the only one that it suits
+    of_fits: Callable[[Fits], np.ndarray] | None = None  # for those that follow from explained variance
+    of_values: Score | None = None
+    power: float = 0.5  # empty rows would shrink the score by this power of the filled share
 
 
 METHODS = {
-    "f": Method(moments.f_statistic, True),
-    "fisher": Method(moments.fisher, True, "classification"),
-    "pearson": Method(moments.pearson, True, "regression"),
-    "spearman": Method(ranks.spearman, False, "regression"),
-    "distance_correlation": Method(distance_correlation, False),
-    "chi2": Method(moments.chi_squared, True, "classification"),
-    "mutual_info": Method(mutual_information, False),
-    "ks": Method(ranks.kolmogorov_smirnov, False, "classification"),
+    "f": Method(of_fits=Fits.f_statistic),
+    "fisher": Method("classification", Fits.odds),
+    "pearson": Method("regression", Fits.correlation),
+    "spearman": Method("regression", of_values=ranks.spearman),
+    "distance_correlation": Method(of_values=distance_correlation),
+    "chi2": Method("classification"),
+    "mutual_info": Method(of_values=mutual_information, power=1),
+    "ks": Method("classification", of_values=ranks.kolmogorov_smirnov),
 }
 
 
@@ -40,7 +45,8 @@ def filter_scores(
 ) -> pd.Series:
     """Score how strongly each column, taken alone, goes with the target.
 
-    A column is scored on the rows where it has a value. Higher is stronger, and 0 is the least.
+    Higher is stronger, and 0 is the least. A column is scored on the rows where it has a value, and is
+    marked down if those are fewer than half. The target is guarded against outliers as in `Boruta`.
 
     Parameters
     ----------
@@ -73,8 +79,10 @@ def filter_scores(
     """
     check_parameters(locals(), method=one_of(*METHODS))
     table = as_table(X)
-    target = read_target_for(method, y, table, task)
-    blocks = Blocks(table, target, choose_device(engine).xp, thread_count(n_jobs), method != "chi2")
+    sample = read_sample(table, read_target_for(method, y, table, task))
+    for note in sample.notes:
+        warnings.warn(f"In these scores, {note}.", stacklevel=2)
+    blocks = Blocks(table, sample, choose_device(engine).xp, thread_count(n_jobs), method != "chi2")
     return pd.Series(score_columns(blocks, method), index=name_index(table.names), name=method)
 
 
@@ -101,54 +109,39 @@ def read_target_for(method: str, y: Any, table: Table, task: str) -> Target:
     return target
 
 
-def score_columns(blocks: Blocks, method: str) -> np.ndarray:
-    if method == "chi2":
+def score_columns(blocks: Blocks, method: str, mark_down: bool = True) -> np.ndarray:
+    """With `mark_down`, a column that rests on few independent rows cannot score high by luck."""
+    _, of_fits, of_values, power = METHODS[method]
+    if of_fits:
+        fits = fit_columns(blocks)
+        return of_fits(fits.padded(blocks.sample) if mark_down else fits)
+    if of_values is None:
         return _chi_squared(blocks, cast(ClassTarget, blocks.target))
-    score, skips_missing, _ = METHODS[method]
 
     def score_block(columns: np.ndarray) -> Array:
-        values = blocks.read_scaled(columns)
-        return score(values, blocks.target) if skips_missing else _on_complete_rows(score, values, blocks)
+        values = blocks.xp.ascontiguousarray(blocks.read_scaled(columns))
+        scores = _on_complete_rows(of_values, values, blocks)
+        rows = blocks.sample.effective_rows(moments.shift(values, blocks.weights))
+        return scores * blocks.sample.fullness(rows) ** power if mark_down else scores
 
-    scores = np.full(blocks.table.n_columns, np.nan)
-    if method == "f":
-        scores = _f_of_plain_columns(blocks)
-    if len(left := np.flatnonzero(np.isnan(scores))):
-        scores[left] = blocks.map_blocks(score_block, left)
-    return scores
-
-
-def _f_of_plain_columns(blocks: Blocks) -> np.ndarray:
-    """NaN for the others."""
-    totals = blocks.totals
-    scores, target, is_plain = np.full(blocks.table.n_columns, np.nan), blocks.target, totals.lengths > 0
-    if totals.with_target is None:
-        return scores
-    sums, spreads = totals.with_target[is_plain], totals.lengths[is_plain] ** 2
-    if isinstance(target, ClassTarget):
-        share, n_parameters = moments.share_of_excess(sums, to_host(target.class_sizes)[None], spreads)
-    else:
-        share, n_parameters = sums[:, 0] ** 2 / spreads, 2
-    scores[is_plain] = moments.f_of_share(share, blocks.table.n_rows, n_parameters)
-    return scores
+    return blocks.map_blocks(score_block, np.arange(blocks.table.n_columns))
 
 
 def _on_complete_rows(score: Score, values: Array, blocks: Blocks) -> Array:
     """Score together the columns that miss the same rows."""
     xp = blocks.xp
-    values = xp.ascontiguousarray(values)
     missing = xp.isnan(values)
     if not missing.any():
-        return score(values, blocks.target)
+        return score(values, blocks.target, blocks.weights)
     by_pattern: dict[bytes, list[int]] = {}
     for column, pattern in enumerate(np.packbits(to_host(missing), axis=1)):
         by_pattern.setdefault(pattern.tobytes(), []).append(column)
     scores = xp.zeros(len(values))
     for members in by_pattern.values():
         columns, rows = xp.asarray(members), xp.flatnonzero(~missing[members[0]])
-        target = blocks.target.take(rows)
-        if len(rows) and (target.values != target.values[0]).any():
-            scores[columns] = score(values[columns].take(rows, axis=1), target)
+        sample = blocks.sample.take(rows)
+        if len(rows) and (sample.target.values != sample.target.values[0]).any():
+            scores[columns] = score(values[columns].take(rows, axis=1), sample.target, sample.weights)
     return scores
 
 
@@ -157,8 +150,9 @@ def _chi_squared(blocks: Blocks, target: ClassTarget) -> np.ndarray:
 
     def score_block(columns: np.ndarray) -> Array:
         values = blocks.read(columns)
-        is_faulty = to_host(((values < 0) | xp.isinf(values)).any(axis=1))
-        blocks.refuse(columns, is_faulty, "has negative or infinite values, but 'chi2' needs counts")
+        if len(faulty := columns[to_host(((values < 0) | xp.isinf(values)).any(axis=1))]):
+            name = blocks.table.names[faulty[0]]
+            raise ValueError(f"Column {name!r} has negative or infinite values, but 'chi2' needs counts.")
         return moments.chi_squared(values, target)
 
     scores = blocks.map_blocks(score_block, np.arange(blocks.table.n_columns))

@@ -16,7 +16,7 @@ _MOST_CLASSES, _ROWS_PER_CLASS = 256, 8  # keep the class sums far smaller than 
 
 
 class Totals(NamedTuple):
-    """Per column, on the host. They hold for plain columns: those with no gap and no extreme scale."""
+    """Per column, on the host. They hold for plain columns: those with no gap, weight or extreme scale."""
 
     means: np.ndarray
     lengths: np.ndarray  # about the mean; 0 where a column is not plain
@@ -25,6 +25,8 @@ class Totals(NamedTuple):
 
 def add_up(blocks: "Blocks") -> Totals:
     xp, target, n_rows = blocks.xp, blocks.target, blocks.table.n_rows
+    if blocks.weights is not None:
+        return Totals(*np.zeros((2, blocks.table.n_columns)), None)
     most_classes = min(_MOST_CLASSES, n_rows // _ROWS_PER_CLASS)
     with_target = not isinstance(target, ClassTarget) or target.n_classes <= most_classes
     centred = target.numbers - target.numbers.mean()

@@ -1,5 +1,6 @@
 """mrmr-selection's two functions, with its arguments and its picks."""
 
+import warnings
 from collections.abc import Callable, Hashable, Sequence
 from itertools import islice
 from typing import Any
@@ -11,11 +12,12 @@ from tqdm import tqdm
 from gpuboruta.core.device import choose_device, require_memory, thread_count
 from gpuboruta.core.parameters import FUNCTION, check_parameters, one_of, whole
 from gpuboruta.filters.blocks import Blocks
+from gpuboruta.filters.sample import Sample
 from gpuboruta.filters.scores import read_target_for, score_columns
 from gpuboruta.mrmr.encodings import encode_on_all_rows
 from gpuboruta.mrmr.picking import FLOOR, Favourites, Picker, Redundancy
 from gpuboruta.mrmr.redundancy import Correlations
-from gpuboruta.mrmr.relevance import read_relevance
+from gpuboruta.mrmr.relevance import read_relevance, why_no_more
 from gpuboruta.table import ClassTarget, as_table, on_host, to_host
 
 Picks = list[Hashable] | tuple[list[Hashable], pd.Series, pd.DataFrame]
@@ -94,13 +96,15 @@ def _function_for(task: str, name: str) -> Callable[..., Picks]:
         if cat_features is not None and len(cat_features):
             X = encode_on_all_rows(table, target, cat_features, cat_encoding)
             table = as_table(X)
-        blocks = Blocks(table, target, choose_device(engine).xp, thread_count(n_jobs))
+        blocks = Blocks(
+            table, Sample.of(target, None, None, None), choose_device(engine).xp, thread_count(n_jobs)
+        )
         if callable(relevance):
             relevances = read_relevance(relevance(X=X, y=y), table)
+        elif relevance == "rf":
+            relevances = _forest_importances(blocks)
         else:
-            relevances = (
-                _forest_importances(blocks) if relevance == "rf" else score_columns(blocks, relevance)
-            )
+            relevances = score_columns(blocks, relevance, mark_down=False)
 
         names = table.names
         candidates = np.flatnonzero(relevances > 0)
@@ -116,6 +120,9 @@ def _function_for(task: str, name: str) -> Callable[..., Picks]:
             )
         shown = tqdm(islice(picks, K), total=min(K, len(candidates)), disable=not show_progress)
         selected = [names[pick.column] for pick in shown]
+        if len(selected) < K:
+            reason = why_no_more([names[column] for column in np.flatnonzero(relevances <= 0)], len(names))
+            warnings.warn(f"{name} picked {len(selected)} of K={K}: {reason}.", stacklevel=2)
         if not return_scores:
             return selected
         index = pd.Index([names[column] for column in candidates])

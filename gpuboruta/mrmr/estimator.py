@@ -12,13 +12,21 @@ from sklearn.utils.validation import check_is_fitted
 
 from gpuboruta.core.device import choose_device, thread_count
 from gpuboruta.core.parameters import FUNCTION, check_parameters, one_of, whole
-from gpuboruta.core.progress import Progress, Verbose, watching
+from gpuboruta.core.progress import Progress, Verbose, pulsing, watching
 from gpuboruta.core.seeds import draw_seed
 from gpuboruta.filters.blocks import Blocks
-from gpuboruta.filters.scores import METHODS, name_index, read_target_for, score_columns
+from gpuboruta.filters.chance import Chance, notes_on
+from gpuboruta.filters.sample import read_sample
+from gpuboruta.filters.scores import METHODS, name_index, read_target_for
 from gpuboruta.mrmr.picking import Pick, Picker
 from gpuboruta.mrmr.redundancy import Correlations
-from gpuboruta.mrmr.relevance import forest_relevance, read_relevance
+from gpuboruta.mrmr.relevance import (
+    doubtful_columns,
+    filter_relevance,
+    forest_relevance,
+    function_relevance,
+    why_no_more,
+)
 from gpuboruta.report.presenting import Selector
 from gpuboruta.table import as_table
 
@@ -28,7 +36,8 @@ class MRMR(Selector):
     """Pick k columns that each say much about the target and little about one another.
 
     The first pick is the most relevant column. Each later one has the highest relevance divided by its
-    redundancy, its absolute correlation with the picks so far. A copy of a pick comes after all else.
+    redundancy, its absolute correlation with the picks so far. Columns whose relevance could be luck
+    come after those that are beyond doubt, and a copy of a pick comes after all else.
 
     Parameters
     ----------
@@ -57,6 +66,9 @@ class MRMR(Selector):
         The names, in pick order. `transform` keeps the table's own order.
     support_, relevance_ : ndarray of shape (n_columns,)
         Whether each column was picked, and its relevance.
+    chance_ : float
+        The p-value that some column unrelated to the target would have done as well as the best pick,
+        allowing for the number of columns. Over 0.05, `notes_` says that the picks do not beat chance.
     engine_, task_, stop_reason_, notes_, seed_
         As in `Boruta`.
 
@@ -78,8 +90,9 @@ class MRMR(Selector):
     n_jobs: int | None = -1
     verbose: Verbose = "auto"
     random_state: Any = None
+    chance_ = np.nan  # for pickles of releases that did not measure it
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Pick the columns.
 
         Parameters
@@ -88,6 +101,10 @@ class MRMR(Selector):
             Any container that `Boruta` takes.
         y : vector of shape (n_rows,)
             The target.
+        sample_weight : vector of shape (n_rows,), optional
+            Each row's weight, in relevance and in redundancy. Rows of weight zero are left out.
+        groups : vector of shape (n_rows,), optional
+            Rows that share a value, such as one patient's, are treated as dependent.
 
         Returns
         -------
@@ -102,41 +119,40 @@ class MRMR(Selector):
         seed, device, table = draw_seed(self.random_state), choose_device(self.engine), as_table(X)
         method = self.relevance if isinstance(self.relevance, str) and self.relevance in METHODS else "f"
         target = read_target_for(method, y, table, self.task)
-        blocks = Blocks(table, target, device.xp, thread_count(self.n_jobs))
-        if callable(self.relevance):
-            relevance = read_relevance(self.relevance(X, y), table)
-        elif self.relevance == "forest":
-            relevance = forest_relevance(blocks, seed)
-        else:
-            relevance = score_columns(blocks, method)
-        redundancy = Correlations(blocks, self.k)
-        picks = Picker(
-            relevance, redundancy, self.denominator, copies_last=True, few_columns=blocks.block_width
-        )
-        with watching(self.verbose, "MRMR", "pick", self.k) as show:
+        sample = read_sample(table, target, sample_weight, groups)
+        with (
+            watching(self.verbose, "MRMR", "pick", self.k) as watcher,
+            pulsing(watcher, Progress(0, "scoring the columns")) as show,
+        ):
+            blocks, chance = (
+                Blocks(table, sample, device.xp, thread_count(self.n_jobs)),
+                Chance(table, sample),
+            )
+            if self.relevance == method:
+                relevance, doubtful = filter_relevance(blocks, method, chance)
+            else:
+                if callable(self.relevance):
+                    relevance = function_relevance(
+                        self.relevance, X, y, table, sample_weight=sample_weight, groups=groups
+                    )
+                else:
+                    relevance = forest_relevance(blocks, seed)
+                doubtful = doubtful_columns(relevance, chance, sees_interactions=True)
             found: list[Pick] = []
-            for pick in islice(picks, self.k):
+            redundancy = Correlations(blocks, self.k)
+            picker = Picker(relevance, redundancy, self.denominator, True, blocks.block_width, doubtful)
+            for pick in islice(picker, self.k):
                 found.append(pick)
                 show(Progress(len(found), f"{len(found):,} picked"))
+            self.chance_ = chance.of([pick.column for pick in found], jointly=self.relevance != method)
 
-        self._remember(table, target, device, seed, [], "")
+        self._remember(table, target, device, seed, [*sample.notes, *notes_on(self.chance_)], "")
         self.picks_, self.relevance_ = found, relevance
-        self.stop_reason_ = self._why_stopped()
-        if len(self.picks_) < self.k:
-            warnings.warn(f"MRMR picked {len(self.picks_)} of k={self.k}: {self.stop_reason_}.", stacklevel=2)
+        self.stop_reason_ = "k columns were picked"
+        if len(found) < self.k:
+            self.stop_reason_ = why_no_more(self._names(~self.support_), table.n_columns)
+            warnings.warn(f"MRMR picked {len(found)} of k={self.k}: {self.stop_reason_}.", stacklevel=2)
         return self
-
-    def _why_stopped(self) -> str:
-        if len(self.picks_) == self.k:
-            return "k columns were picked"
-        if len(self.picks_) == self.n_features_in_:
-            return f"X has only {self.n_features_in_} column(s)"
-        left = self._names(~self.support_)
-        return (
-            f"the other {len(left):,} column(s) have no relevance, being constant, empty or unrelated to y: "
-            + ", ".join(map(repr, left[:5]))
-            + (" and more" if len(left) > 5 else "")
-        )
 
     @property
     def support_(self) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 # Redundancy never counts as less than this, or a chance zero would outweigh any relevance.
+# The value is mrmr-selection's.
 FLOOR = 0.001
 # Scores this close are a tie, which the earlier column wins whatever the order of summation.
 TIE = 1e-10
@@ -34,6 +35,7 @@ class Picker:
     makes its score an upper bound. A column whose bound is below another's exact score cannot be the pick,
     so the picks are those of the full computation.
 
+    The `doubtful` columns wait for the others, or a chance correlation near 0 would lift noise over them.
     With `copies_last`, a copy of a pick waits until nothing else is left. Without, only a denominator of 1
     scores 0, as in mrmr-selection. Up to `few_columns` are cheaper to compare in one trip than in several.
     """
@@ -45,6 +47,7 @@ class Picker:
         denominator: Denominator,
         copies_last: bool,
         few_columns: int = 0,
+        doubtful: np.ndarray | None = None,
     ) -> None:
         self.few_columns = few_columns
         self.columns = np.flatnonzero(relevance > 0)
@@ -56,6 +59,7 @@ class Picker:
             len(self.columns)
         )  # the sum or the largest of its redundancies above the floor
         self.copies = np.zeros(0, dtype=np.intp)
+        self.waiting = self.copies if doubtful is None else np.flatnonzero(doubtful[self.columns])
         self.history: list[np.ndarray] = []  # for a denominator function only
 
     def __iter__(self) -> Iterator[Pick]:
@@ -64,7 +68,9 @@ class Picker:
 
     def _pick(self) -> Pick:
         if not self.picks:
-            best = _first_best(self.relevance)
+            ready = self.relevance.copy()
+            ready[self.waiting] = 0
+            best = _first_best(ready if ready.any() else self.relevance)
             redundancy, score = np.nan, self.relevance[best]
         else:
             search = self._search_all if callable(self.denominator) else self._search_bounds
@@ -82,7 +88,7 @@ class Picker:
         excess = self.excess / np.maximum(self.seen, 1) if self.denominator == "mean" else self.excess
         usual = np.median(excess[has_met]) if has_met.any() else 0.0
         scores = self.relevance / (FLOOR + np.where(has_met, excess, usual))
-        scores[self.copies] = scores[self.picks] = -1
+        scores[self.waiting] = scores[self.copies] = scores[self.picks] = -1
         best = np.argsort(-scores)[:count]
         return self.columns[best[scores[best] > 0]]
 
@@ -108,7 +114,7 @@ class Picker:
         share = 1 / step if self.denominator == "mean" else 1.0
         reach = REACH if len(self.columns) > self.few_columns else np.finfo(float).tiny
         bounds = self.relevance / (FLOOR + share * self.excess)
-        bounds[self.copies] = bounds[self.picks] = -1
+        bounds[self.waiting] = bounds[self.copies] = bounds[self.picks] = -1
         while (highest := bounds.max()) >= 0:
             best = _first_best(bounds, highest)
             if self.seen[best] == step:
@@ -121,6 +127,9 @@ class Picker:
             self._catch_up(contenders)
             bounds[contenders] = self._scores(contenders, FLOOR + share * self.excess[contenders])
             bounds[self.copies] = -1
+        if len(self.waiting):
+            self.waiting = self.waiting[:0]
+            return self._search_bounds()
         # Only copies are left: they now compete with each other.
         left = np.setdiff1d(self.copies, self.picks)
         self._catch_up(left[self.seen[left] < step])

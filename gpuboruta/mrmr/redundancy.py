@@ -6,7 +6,7 @@ from itertools import takewhile
 import numpy as np
 
 from gpuboruta.filters.blocks import Blocks
-from gpuboruta.filters.moments import Shifted, correlate, shift
+from gpuboruta.filters.moments import ROUNDING, Shifted, correlate, shift
 from gpuboruta.mrmr.picking import Favourites
 from gpuboruta.table import Array, to_host
 
@@ -95,13 +95,14 @@ class Correlations:
         if self._lengths[pick]:
             self._units[place] = self._unit_vectors(np.array([pick]))[0]
             return
-        column = shift(self._blocks.read_scaled(np.array([pick])))
+        column = shift(self._blocks.read_scaled(np.array([pick])), self._blocks.weights)
         count, total, spread = (float(figure[0]) for figure in (column.counts, column.sums, column.spreads))
-        self._units[place] = (column.values[0] - total / max(count, 1)) / (spread**0.5 or np.inf)
+        self._units[place] = (column.values[0] - total / (count or 1)) / (spread**0.5 or np.inf)
+        self._counts[place] = count
         if column.present is not None:
             if self._present is None:
                 self._present = self._blocks.xp.ones(self._shape)
-            self._present[place], self._counts[place] = column.present[0], count
+            self._present[place] = column.present[0]
             self._units[place] *= column.present[0]
 
     def _by_one_product(self, units: Array, columns: np.ndarray) -> np.ndarray:
@@ -115,11 +116,11 @@ class Correlations:
         xp, units = self._blocks.xp, self._units[run]
         counts = xp.asarray(self._counts[run])
         present = None if self._present is None else self._present[run]
-        candidates = shift(self._blocks.read_scaled(columns))
+        candidates = shift(self._blocks.read_scaled(columns), self._blocks.weights)
         picks = Shifted(units, present, counts, xp.zeros(len(units)), xp.ones(len(units)))
-        correlations, shared = correlate(candidates, picks)
+        correlations, shared = correlate(candidates, picks, self._blocks.weights)
         # Two columns that agree only where both have a value are no copies.
-        same_rows = (shared == candidates.counts[:, None]) & (shared == counts)
+        same_rows = shared >= (1 - ROUNDING) * xp.maximum(candidates.counts[:, None], counts)
         return _snapped(to_host(correlations), to_host(same_rows))
 
 

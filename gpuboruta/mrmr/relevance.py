@@ -1,12 +1,55 @@
-"""The relevances that are not filter scores: a forest's importances, and the caller's own function."""
+"""Each column's relevance, and whether luck could explain it."""
 
+from collections.abc import Callable, Hashable
+from inspect import signature
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gpuboruta.filters.blocks import Blocks
+from gpuboruta.filters.chance import Chance
+from gpuboruta.filters.linear import fit_columns
+from gpuboruta.filters.scores import METHODS, score_columns
 from gpuboruta.table import Table, on_host
+
+# A column is beyond doubt if noise does as well in fewer tables than this. See `sweeps` in benchmarks/mrmr.py.
+DOUBT = 0.01
+# Columns are tested from the most relevant down, until this many in a row fail. See the same sweeps.
+PATIENCE = 20
+
+
+def filter_relevance(blocks: Blocks, method: str, chance: Chance) -> tuple[np.ndarray, np.ndarray]:
+    """The scores, and which of them are doubtful."""
+    if of_fits := METHODS[method].of_fits:
+        fits = fit_columns(blocks).padded(blocks.sample)
+        return of_fits(fits), fits.p_values() * blocks.table.n_columns > DOUBT
+    relevance = score_columns(blocks, method)
+    return relevance, doubtful_columns(relevance, chance, sees_interactions=False)
+
+
+def doubtful_columns(relevance: np.ndarray, chance: Chance, sees_interactions: bool) -> np.ndarray:
+    """For a relevance whose spread under chance is unknown."""
+    doubtful, failures = np.ones(len(relevance), bool), 0
+    for column in np.argsort(-relevance, kind="stable")[: np.count_nonzero(relevance > 0)].tolist():
+        doubtful[column] = chance.of([column]) > DOUBT
+        if (failures := failures + 1 if doubtful[column] else 0) == PATIENCE:
+            break
+    if sees_interactions and not doubtful.all():
+        # No test of one column shows an interaction. Scoring as high as proven columns must do.
+        doubtful &= relevance < np.median(relevance[~doubtful])
+    return doubtful
+
+
+def function_relevance(
+    function: Callable[..., Any], X: Any, y: Any, table: Table, **vectors: Any
+) -> np.ndarray:
+    """A function that names `sample_weight` or `groups` gets them. Weights are never dropped."""
+    given = {name: vector for name, vector in vectors.items() if vector is not None}
+    taken = {name: vector for name, vector in given.items() if name in signature(function).parameters}
+    if "sample_weight" in given.keys() - taken.keys():
+        raise ValueError("The relevance function takes no sample_weight. Give it an argument of that name.")
+    return read_relevance(function(X, y, **taken), table)
 
 
 def forest_relevance(blocks: Blocks, seed: int) -> np.ndarray:
@@ -20,6 +63,8 @@ def forest_relevance(blocks: Blocks, seed: int) -> np.ndarray:
         blocks.table,
         blocks.target,
         blocks.xp,
+        weights=blocks.weights,
+        groups=blocks.sample.groups and blocks.sample.groups.values,
         robust_target="auto",
         merge_duplicates="auto",
         threads=blocks.threads,
@@ -46,3 +91,13 @@ def read_relevance(returned: Any, table: Table) -> np.ndarray:
             f"but it returned shape {relevance.shape}."
         )
     return np.where(np.isnan(relevance), 0.0, relevance)
+
+
+def why_no_more(left_out: list[Hashable], n_columns: int) -> str:
+    if not left_out:
+        return f"X has only {n_columns} column(s)"
+    return (
+        f"the other {len(left_out):,} column(s) have no relevance, being constant, empty or unrelated to y: "
+        + ", ".join(map(repr, left_out[:5]))
+        + (" and more" if len(left_out) > 5 else "")
+    )

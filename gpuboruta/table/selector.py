@@ -1,5 +1,6 @@
 """What every selector shares: scikit-learn's conventions, over any container."""
 
+import warnings
 from collections.abc import Hashable
 from typing import Any
 
@@ -92,7 +93,16 @@ class TableSelector(SelectorMixin, BaseEstimator):
         """
         support = self.get_support()
         check_columns(self, as_table(header_of(X) if is_partitioned(X) else X))
-        return take_columns(X, np.flatnonzero(support))
+        return self._take(X, support)
+
+    def _take(self, X: Any, kept: np.ndarray) -> Any:
+        if not kept.any():  # the next step of a pipeline would fail without saying why
+            why = self.stop_reason_ and f" It stopped because {self.stop_reason_}."
+            warnings.warn(
+                f"{type(self).__name__} selected no column: none was shown to help explain y.{why}",
+                stacklevel=4,
+            )
+        return take_columns(X, np.flatnonzero(kept))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuboruta.core.device import free_memory, thread_count
+from gpuboruta.core.progress import pulse
 from gpuboruta.dataset.binning import MISSING
 from gpuboruta.forest.base import Forest
 from gpuboruta.forest.cpu.extensions import LANES
@@ -145,7 +146,7 @@ class CpuForest(Forest):
             futures.extend(self._pool.submit(function, *task) for task in tasks)
             # Short waits, since a signal does not end a long one on Windows, or once Polars is loaded.
             while wait(futures, timeout=0.1).not_done:
-                pass
+                pulse()
             for future in futures:
                 future.result()
         except BaseException:
