@@ -131,7 +131,7 @@ class BorutaPy(RoundsSelector):
         )
         seed, table = draw_seed(self.random_state), as_table(X)
         check_size(table, np)
-        target = read_target(y, table, models.task_for(self.estimator, "auto"))
+        target = read_target(y, table, models.task_for(self.estimator, "auto"), "give it a model for {}")
         engine, note = self._engine(table, target)
         every_column = np.ones(table.n_columns, bool)  # BorutaPy tests constant columns too
         history, last_change = History.start(every_column), 1

@@ -62,6 +62,7 @@ class Plan:
             boruta.robust_target,
             boruta.merge_duplicates,
             thread_count(boruta.n_jobs),
+            keep_target_scale=boruta.estimator is not None,
         )
         request = EngineRequest(boruta.engine, settings, boruta.importance, boruta.estimator, boruta.imputer)
         return cls(preparation, request, boruta.alpha, boruta.shadows, boruta.max_iter)

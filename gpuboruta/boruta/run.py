@@ -9,6 +9,7 @@ import numpy as np
 from gpuboruta.boruta.history import History
 from gpuboruta.dataset.overview import Overview
 from gpuboruta.engines.registry import ENGINES
+from gpuboruta.engines.signature import signature
 
 # These never change a round's result. `task` shows in the data, and the seed is compared on its own.
 _FREE_TO_CHANGE = {
@@ -43,12 +44,16 @@ class Run:
 
     def continuing(self, earlier: "Run", parameters: dict[str, Any], source: str, advice: str) -> "Run":
         """The earlier run, once it is known to be this one."""
-        changed = [name for name, value in earlier.settings.items() if self.settings.get(name) != value]
+        changed = [
+            name
+            for name, value in earlier.settings.items()
+            if not _matches(value, self.settings.get(name, ""))
+        ]
         if isinstance(parameters["random_state"], Integral) and earlier.seed != self.seed:
             changed.append("random_state")
         if changed:
             raise ValueError(f"{source} continues a run with other settings ({', '.join(changed)}). {advice}")
-        if earlier.data != self.data:
+        if not _matches(earlier.data, self.data):
             raise ValueError(f"{source} continues a run on other data. {advice}")
         if len(earlier.history) > parameters["max_iter"]:
             raise ValueError(
@@ -62,4 +67,10 @@ def _describe(value: Any) -> str:
     value = value.item() if isinstance(value, np.generic) else value
     if value is None or isinstance(value, str | Real | dict | list | tuple):
         return repr(value)
-    return getattr(value, "__qualname__", type(value).__qualname__)
+    name = getattr(value, "__qualname__", type(value).__qualname__)
+    return f"{name}#{signature(value)}" if callable(value) or isinstance(value, np.ndarray) else name
+
+
+def _matches(stored: str, present: str) -> bool:
+    """The first release stored no part after a "#", and its runs go on without that check."""
+    return stored in (present, present.rpartition("#")[0] or present)

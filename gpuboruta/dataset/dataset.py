@@ -1,5 +1,6 @@
 """A table made ready for any engine: bins, the rows that count, their target, weights and dependence."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import ModuleType
@@ -9,8 +10,13 @@ import numpy as np
 from gpuboruta.core.device import free_memory, require_memory
 from gpuboruta.dataset.binning import MISSING, bin_table
 from gpuboruta.dataset.dependence import Dependence, grouped, independent, ordered_in_time
+from gpuboruta.dataset.interpolated import find_interpolated
+from gpuboruta.dataset.levels import MANY_LEVELS, RECODING_LEVEL, LevelEffects, Recoding
 from gpuboruta.dataset.repeats import find_copies
 from gpuboruta.table import Array, NumberTarget, Table, Target, array_module, count_codes, move, to_host
+from gpuboruta.table.extremes import DOMINATED, is_dominated, ranked
+from gpuboruta.table.partitioned import Outline
+from gpuboruta.table.placeholders import find_placeholders
 
 MIN_ROWS, MAX_ROWS, MAX_COLUMNS = 10, 100_000_000, 2_000_000
 
@@ -28,6 +34,7 @@ class Dataset:
     threads: int = 1
     weighted_by_user: bool = False  # and not only by merged copies
     notes: list[str] = field(default_factory=list)  # what was done to the data, in words
+    recodings: dict[int, Recoding] = field(default_factory=dict)  # of columns whose bins follow the target
 
     @property
     def xp(self) -> ModuleType:
@@ -38,17 +45,27 @@ class Dataset:
         return self.bins.shape[1]
 
     @cached_property
-    def _highest(self) -> np.ndarray:
+    def highest_bins(self) -> np.ndarray:
         return to_host(self.bins.max(axis=1))
 
     @cached_property
     def varying(self) -> np.ndarray:
         """Per column, on the host: false where it is constant or empty."""
-        return to_host(self.bins.min(axis=1)) < self._highest
+        return to_host(self.bins.min(axis=1)) < self.highest_bins
 
     @property
     def has_missing(self) -> np.ndarray:
-        return self._highest == MISSING
+        return self.highest_bins == MISSING
+
+    @property
+    def recoded(self) -> dict[int, float]:
+        """The columns whose bins are their levels' effects, each with the p-value of its one-way test."""
+        return {column: recoding.p_value for column, recoding in self.recodings.items()}
+
+    @cached_property
+    def nominal(self) -> np.ndarray:
+        """Per column, on the host: true where the bins are levels in no meaningful order."""
+        return np.isin(np.arange(len(self.bins)), list(set(self.table.unordered) - set(self.recodings)))
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -57,12 +74,17 @@ class Dataset:
     def with_table(self, table: Table) -> "Dataset":
         """The same rows, target and weights over another table of the same shape."""
         bins = bin_table(table, self.xp, self.rows, self.threads, free_memory(self.xp) // 2)
-        return replace(self, table=table, bins=bins)
+        return _recode_levels(replace(self, table=table, bins=bins, recodings={}), self.recodings)
+
+    def with_target(self, target: Target) -> "Dataset":
+        """The same rows with another target. What the old one did to the bins is undone."""
+        bins = self.bins.copy() if self.recodings else self.bins
+        return self._recoded_afresh(replace(self, bins=bins, target=target), slice(None))
 
     def take(self, rows: Array) -> "Dataset":
-        """Some of these rows, ascending, without binning again."""
+        """Some of these rows, ascending, without binning again. The other rows' targets leave no trace."""
         rows = move(rows, self.xp)
-        return replace(
+        part = replace(
             self,
             rows=rows if self.rows is None else self.rows[rows],
             bins=self.bins.take(rows, axis=1),
@@ -70,6 +92,12 @@ class Dataset:
             weights=None if self.weights is None else self.weights[rows],
             dependence=self.dependence.take(rows),
         )
+        return self._recoded_afresh(part, rows)
+
+    def _recoded_afresh(self, other: "Dataset", rows: Array | slice) -> "Dataset":
+        for column, recoding in self.recodings.items():
+            other.bins[column] = recoding.plain_bins[rows]
+        return _recode_levels(replace(other, recodings={}), self.recodings)
 
 
 def prepare(
@@ -82,10 +110,15 @@ def prepare(
     time_ordered: bool = False,
     robust_target: bool | str = False,
     merge_duplicates: bool | str = False,
+    keep_target_scale: bool = False,
     threads: int = 1,
     bins: Array | None = None,
 ) -> Dataset:
-    """Bin the table on xp's side, unless its `bins` are given, and apply the safeguards asked for."""
+    """Bin the table on xp's side, unless its `bins` are given, and apply the safeguards asked for.
+
+    `merge_duplicates` also leaves out interpolated rows, and allows nominal columns to be recoded: their
+    test would take the copies of a row for evidence.
+    """
     check_size(table, xp)
     target = target.to(xp)
     weights = None if weights is None else move(weights, xp)
@@ -116,8 +149,18 @@ def prepare(
     )
     if merge_duplicates:
         dataset = _merge_copies(dataset, only_beyond_chance=merge_duplicates == "auto")
+    if merge_duplicates and not time_ordered and not isinstance(table, Outline):
+        made = find_interpolated(table, dataset.rows, dataset.bins, dataset.target)
+        if made is not None:
+            note = f"{int(made.sum()):,} rows lie between two others, as SMOTE's do, and were left out"
+            dataset = _without(dataset, made, note)
     if isinstance(target, NumberTarget) and robust_target:
-        dataset = _rank_target(dataset, only_if_heavy=robust_target == "auto")
+        dataset = _with_robust_target(dataset, robust_target, keep_target_scale)
+    if merge_duplicates:
+        dataset = _recode_levels(dataset, table.unordered)
+    if dataset.recodings:
+        names = ", ".join(repr(table.names[column]) for column in dataset.recodings)
+        dataset.note(f"the many levels of {names} were coded by their effect on the target")
     return dataset
 
 
@@ -155,17 +198,47 @@ def _merge_copies(dataset: Dataset, only_beyond_chance: bool) -> Dataset:
     return replace(dataset.take(kept), weights=None if all_equal else weights, notes=[*dataset.notes, note])
 
 
-def _rank_target(dataset: Dataset, only_if_heavy: bool) -> Dataset:
-    xp, values = dataset.xp, dataset.target.values
-    ordered = xp.sort(values)
-    note = "the target was ranked"
-    if only_if_heavy:
-        deviations = values - ordered[len(values) // 2]
-        deviations = deviations / abs(deviations).max()
-        squares = xp.sort((deviations - deviations.mean()) ** 2)
-        few = max(1, min(3, len(values) // 20), len(values) // 100)
-        if not squares[-few:].sum() > squares.sum() / 2:
-            return dataset
-        note += ", because a few rows held most of its variance"
-    ranks = (xp.searchsorted(ordered, values) + xp.searchsorted(ordered, values, side="right")) / 2
-    return replace(dataset, target=replace(dataset.target, values=ranks), notes=[*dataset.notes, note])
+def _without(dataset: Dataset, rows: Array, note: str) -> Dataset:
+    if int((~rows).sum()) < MIN_ROWS:
+        raise ValueError(f"Fewer than {MIN_ROWS} rows are left, since {note}.")
+    return replace(dataset.take(dataset.xp.flatnonzero(~rows)), notes=[*dataset.notes, note])
+
+
+def _with_robust_target(dataset: Dataset, robust_target: bool | str, keep_scale: bool) -> Dataset:
+    if found := find_placeholders(dataset.target.values):
+        dataset = _without(dataset, found.rows, f"{found}, so those rows were left out")
+    if robust_target != "auto":
+        target, notes = ranked(dataset.target), ["the target was ranked"]
+    elif not is_dominated(dataset.target):
+        return dataset
+    elif keep_scale:
+        target, notes = dataset.target, [f"the model got the target as it is, though {DOMINATED}"]
+    else:
+        target, notes = ranked(dataset.target), [f"the target was ranked, because {DOMINATED}"]
+    return replace(dataset, target=target, notes=[*dataset.notes, *notes])
+
+
+def _recode_levels(dataset: Dataset, columns: Collection[int]) -> Dataset:
+    """Those of these nominal columns whose many levels plainly matter. None may be recoded already."""
+    effects, recodings, bins = None, {}, dataset.bins
+    tested = [column for column in columns if dataset.highest_bins[column] >= MANY_LEVELS - 1]
+    for column in tested:
+        codes = _level_codes(dataset, column)
+        if len(dataset.xp.unique(codes)) < MANY_LEVELS:
+            continue
+        effects = effects or LevelEffects(dataset.target, dataset.dependence)
+        if (p_value := effects.p_value(codes)) < RECODING_LEVEL / len(dataset.table.unordered):
+            bins = bins if recodings else bins.copy()
+            recodings[column] = Recoding(p_value, dataset.bins[column].copy())
+            bins[column] = effects.bins(codes)
+    return replace(dataset, bins=bins, recodings=recodings) if recodings else dataset
+
+
+def _level_codes(dataset: Dataset, column: int) -> Array:
+    """From the table where it is at hand, since levels past 255 share bins."""
+    xp, bins = dataset.xp, dataset.bins[column]
+    if isinstance(dataset.table, Outline):
+        return xp.where(bins == MISSING, -1, bins.astype(np.int64))
+    keys = move(dataset.table.sort_keys([column])[0], xp)
+    codes = xp.where(keys == keys, keys, -1).astype(np.int64)
+    return codes if dataset.rows is None else codes[dataset.rows]

@@ -7,7 +7,7 @@ import numpy as np
 
 from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.dataset.dependence import INDEPENDENT
-from gpuboruta.table import Array, array_module
+from gpuboruta.table import Array, array_module, move
 
 _BLOCK_CELLS = 2**22
 
@@ -20,8 +20,19 @@ class Overview:
     notes: list[str]  # what was done to the data, in words; an engine may add to them
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Overview":
-        return cls(dataset.varying, dataset.dependence.kind != INDEPENDENT, _digest(dataset), dataset.notes)
+    def of(cls, dataset: Dataset, sees_values: bool = False) -> "Overview":
+        """A forest sees only the order of the values, but a model or an imputer sees the values too."""
+        digest = f"{_digest(dataset)}#{_digest_of_values(dataset)}" if sees_values else _digest(dataset)
+        return cls(dataset.varying, dataset.dependence.kind != INDEPENDENT, digest, dataset.notes)
+
+
+def _digest_of_values(dataset: Dataset) -> str:
+    table, sums = dataset.table, []
+    rows = slice(None) if dataset.rows is None else move(dataset.rows, table.xp)
+    for block in table.blocks(_BLOCK_CELLS):
+        values = table.numbers(block)[:, rows].astype(np.float64) + 0.0  # no -0.0, and below, one NaN
+        sums.append(_checksum(table.xp.where(values == values, values, np.nan).ravel()))
+    return hashlib.sha256(repr((sums, table.unordered)).encode()).hexdigest()
 
 
 def _digest(dataset: Dataset) -> str:

@@ -23,6 +23,7 @@ class Preparation:
     robust_target: bool | str = "auto"
     merge_duplicates: bool | str = "auto"
     threads: int = 1
+    keep_target_scale: bool = False  # for a model whose loss may give the scale a meaning
 
     def arguments(self, table: Table, vectors: Vectors) -> dict[str, Any]:
         """Those of `prepare` that do not depend on where the table is."""
@@ -35,6 +36,7 @@ class Preparation:
             time_ordered=self.time_ordered,
             robust_target=self.robust_target,
             merge_duplicates=self.merge_duplicates,
+            keep_target_scale=self.keep_target_scale,
         )
 
     def dataset(self, table: Table, vectors: Vectors, xp: ModuleType) -> Dataset:

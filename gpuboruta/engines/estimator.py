@@ -5,14 +5,15 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from gpuboruta.core.device import require_memory
+from gpuboruta.dataset.binning import MISSING
 from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.dataset.dependence import Dependence
 from gpuboruta.engines import importances as read
 from gpuboruta.engines import models
 from gpuboruta.engines.base import Round
+from gpuboruta.engines.categories import Layout, category_columns
 from gpuboruta.engines.weights import balanced, row_weights
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.forest.shadows import lay_out
@@ -27,7 +28,7 @@ class EstimatorEngine:
     name = "estimator"
 
     def __init__(self, dataset: Dataset, estimator: Any, importance: Any, settings: ForestSettings) -> None:
-        self.estimator, self._importance = clone(estimator), importance
+        self.estimator, self._importance = models.unfitted_copy(estimator), importance
         if importance == "shap":
             read.check_shap(estimator)
             if note := read.fit_gpu_shap(self.estimator, 2 * dataset.table.n_columns):
@@ -48,6 +49,10 @@ class EstimatorEngine:
         dependence = dataset.dependence
         self._dependence = Dependence(dependence.kind, *(move(part, xp) for part in dependence.arrays))
         self._columns = _model_input(dataset, estimator, xp)
+        self._n_levels = np.zeros(dataset.table.n_columns, int)
+        for column in category_columns(estimator, dataset.table):
+            self._columns[column] = _level_codes(dataset, column, estimator, xp)
+            self._n_levels[column] = 1 + int(xp.nan_to_num(self._columns[column]).max())
 
     def _code_classes(self, target: ClassTarget) -> None:
         """Gapless codes from 0, as XGBoost needs, and class weights to match."""
@@ -70,7 +75,8 @@ class EstimatorEngine:
         columns, is_shadow, positions = work.shuffled()
         by_column = self._xp.empty((work.width, len(self._y)))
         lay_out(self._columns, by_column, columns, is_shadow, work.key, self._dependence)
-        importances = np.asarray(self._measure(by_column.T, models.round_seed(work.key)), np.float64)
+        layout, seed = Layout(self._n_levels[columns]), models.round_seed(work.key)
+        importances = np.asarray(self._measure(by_column.T, layout, seed), np.float64)
         if importances.shape != (work.width,):
             raise ValueError(
                 f"Expected {work.width} importances, one per column and shadow, "
@@ -78,14 +84,14 @@ class EstimatorEngine:
             )
         return importances[positions]
 
-    def _measure(self, X: Array, seed: int) -> np.ndarray:
+    def _measure(self, X: Array, layout: Layout, seed: int) -> np.ndarray:
         if self._importance == "permutation":
-            return self._held_out(X, seed)
-        model = self._fit(X, slice(None), seed)
+            return self._held_out(X, layout, seed)
+        model = self._fit(X, layout, slice(None), seed)
         if callable(self._importance):
-            return read.called_importances(self._importance, model, X, self._y)
+            return read.called_importances(self._importance, model, layout.for_model(X), self._y)
         if self._importance == "shap":
-            return read.shap_importances(model, X, self._weights, seed)
+            return read.shap_importances(model, X, layout, self._weights, seed)
         if self._importance == "impurity" and not hasattr(models.last_step(model), "feature_importances_"):
             raise ValueError(
                 f"importance='impurity' needs feature_importances_, which {type(model).__name__} lacks."
@@ -93,15 +99,16 @@ class EstimatorEngine:
         if (importances := read.own_importances(model, X)) is not None:
             return importances
         self._importance = "permutation"  # only a fitted model can tell that it has none of its own
-        return self._held_out(X, seed)
+        return self._held_out(X, layout, seed)
 
-    def _fit(self, X: Array, rows: Any, seed: int) -> Any:
+    def _fit(self, X: Array, layout: Layout, rows: Any, seed: int) -> Any:
         model = models.seeded_clone(self.estimator, seed)
+        layout.tell(model)
         weights = {} if self._weights is None else {str(self._weight_argument): self._weights[rows]}
-        model.fit(X[rows], self._y[rows], **weights)
+        model.fit(layout.for_model(X[rows]), self._y[rows], **weights)
         return model
 
-    def _held_out(self, X: Array, seed: int) -> np.ndarray:
+    def _held_out(self, X: Array, layout: Layout, seed: int) -> np.ndarray:
         units = self._dependence.units
         draw = np.random.default_rng([seed, 1]).permutation(int(units.max()) + 1)
         held = self._xp.asarray(draw % _HELD_OUT_PART == 0)[units]
@@ -109,10 +116,10 @@ class EstimatorEngine:
             held[self._first_of_class] = False  # the model must know every class
         if not held.any():
             raise ValueError("There are too few rows of each class to hold some out.")
-        model, y = self._fit(X, ~held, seed), self._y[held]
+        model, y = self._fit(X, layout, ~held, seed), self._y[held]
         weights = None if self._weights is None else self._weights[held]
         weights = balanced(y, weights) if self._balances_loss else weights
-        return read.permutation_importances(model, X[held], y, weights, self._is_classifier, seed)
+        return read.permutation_importances(model, X[held], layout, y, weights, self._is_classifier, seed)
 
 
 def _model_input(dataset: Dataset, model: Any, xp: ModuleType) -> Array:
@@ -129,9 +136,19 @@ def _model_input(dataset: Dataset, model: Any, xp: ModuleType) -> Array:
     keep_missing, for_trees = models.takes_missing(model), models.is_tree_model(model)
     for block in table.blocks(_BLOCK_CELLS):
         columns[block] = move(table.numbers(block)[:, rows], xp)
+        for column in dataset.recoded.keys() & range(block.start, block.stop):
+            bins = move(dataset.bins[column], xp)
+            columns[column] = xp.where(bins == MISSING, np.nan, bins.astype(np.float64))
         for column in np.flatnonzero(~to_host(xp.isfinite(columns[block]).all(axis=1))):
             _make_finite(columns[block][column], keep_missing, for_trees)
     return columns
+
+
+def _level_codes(dataset: Dataset, column: int, model: Any, xp: ModuleType) -> Array:
+    """From 0, with NaN for a gap. CatBoost takes no gap in a category, so there it is a level."""
+    codes = move(dataset.table.factorize(column)[0], xp)
+    codes = codes if dataset.rows is None else codes[move(dataset.rows, xp)]
+    return codes + 1 if models.library(model) == "catboost" else xp.where(codes < 0, np.nan, codes)
 
 
 def _make_finite(values: Array, keep_missing: bool, for_trees: bool) -> None:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from numbers import Integral
@@ -11,6 +12,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from gpuboruta.engines import models
+from gpuboruta.engines.categories import Layout
 from gpuboruta.table import Array, array_module, move, to_host
 
 _BLOCK_CELLS = 2**22  # given to a model in one call
@@ -45,28 +47,33 @@ def called_importances(function: Callable[..., Any], model: Any, X: Array, y: Ar
 
 
 def permutation_importances(
-    model: Any, X: Array, y: Array, weights: Array | None, is_classifier: bool, seed: int
+    model: Any, X: Array, layout: Layout, y: Array, weights: Array | None, is_classifier: bool, seed: int
 ) -> np.ndarray:
     """How much the mean loss on these held-out rows rises when each column is shuffled."""
     xp, (n_rows, width) = array_module(X), X.shape
     weights = xp.full(n_rows, 1 / n_rows) if weights is None else weights / weights.sum()
     order = xp.asarray(np.random.default_rng(seed).permutation(n_rows))
-    baseline = _losses(model, X, y, is_classifier)
+    baseline = _losses(model, layout.for_model(X), y, is_classifier)
     copies = min(width, max(1, _BLOCK_CELLS // X.size))  # of X in a call, each with one column shuffled
     stacked, rises = xp.tile(X, (copies, 1, 1)), []
     for start in range(0, width, copies):
         columns = xp.arange(start, min(width, start + copies))
         used = xp.arange(len(columns))
         stacked[used, :, columns] = X[:, columns][order].T
-        losses = _losses(model, stacked[: len(used)].reshape(-1, width), xp.tile(y, len(used)), is_classifier)
+        losses = _losses(
+            model,
+            layout.for_model(stacked[: len(used)].reshape(-1, width)),
+            xp.tile(y, len(used)),
+            is_classifier,
+        )
         rises.append((losses.reshape(-1, n_rows) - baseline) @ weights)
         stacked[used, :, columns] = X[:, columns].T
     return to_host(xp.concatenate(rises))
 
 
-def _losses(model: Any, X: Array, y: Array, is_classifier: bool) -> Array:
+def _losses(model: Any, X: Any, y: Array, is_classifier: bool) -> Array:
     """Per row: the squared error of a value or of class shares, or else whether the class is wrong."""
-    xp = array_module(X)
+    xp = array_module(y)
     if is_classifier and hasattr(model, "predict_proba") and getattr(model, "probability", True):
         shares = move(model.predict_proba(X), xp).astype(np.float64)
         return (shares**2).sum(axis=1) - 2 * shares[xp.arange(len(y)), y] + 1
@@ -101,7 +108,7 @@ def _has_own_shap(model: Any) -> bool:
     return bool(models.library(model)) and models.is_tree_model(model)
 
 
-def shap_importances(model: Any, X: Array, weights: Array | None, seed: int) -> np.ndarray:
+def shap_importances(model: Any, X: Array, layout: Layout, weights: Array | None, seed: int) -> np.ndarray:
     """Mean absolute SHAP values over all rows, summed over classes."""
     X = _as_last_step_sees(model, X)
     explain = _explainer(models.last_step(model), X, seed)
@@ -110,7 +117,7 @@ def shap_importances(model: Any, X: Array, weights: Array | None, seed: int) -> 
     totals, step = np.zeros(width), max(1, _BLOCK_CELLS // width)
     for start in range(0, n_rows, step):
         rows = slice(start, start + step)
-        values = abs(explain(X[rows]))
+        values = abs(explain(layout.for_model(X[rows])))
         totals += weights[rows] @ values.reshape(len(values), width, -1).sum(axis=2)
     return totals / weights.sum()
 
@@ -123,12 +130,14 @@ def _explainer(model: Any, X: Array, seed: int) -> Callable[[Array], np.ndarray]
         return to_host(values).reshape(len(values), -1, width + 1)[:, :, :width].transpose(0, 2, 1)
 
     if library == "xgboost":
-        matrix = import_module("xgboost").DMatrix
+        matrix = partial(
+            import_module("xgboost").DMatrix, feature_types=model.feature_types, enable_categorical=True
+        )
         return lambda rows: without_bias(model.get_booster().predict(matrix(rows), pred_contribs=True))
     if library == "lightgbm":
         return lambda rows: without_bias(model.booster_.predict(rows, pred_contrib=True))
     if library == "catboost":
-        pool = import_module("catboost").Pool
+        pool = partial(import_module("catboost").Pool, cat_features=model.get_cat_feature_indices())
         return lambda rows: without_bias(model.get_feature_importance(pool(rows), type="ShapValues"))
     if _has_own_shap(model):
         trees = import_module("cuml.explainer").TreeExplainer(model=model)

@@ -1,5 +1,6 @@
 """What we need to know about other people's models, and where their libraries differ."""
 
+from copy import deepcopy
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -10,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-_BOOSTERS = ("xgboost", "lightgbm", "catboost")
+BOOSTERS = ("xgboost", "lightgbm", "catboost")
 _SEEDS = ("random_state", "random_seed", "seed")
 _LOGGING = {"verbose", "verbosity", "silent", "logging_level"}
 
@@ -27,7 +28,7 @@ def last_step(model: Any) -> Any:
 def library(model: Any) -> str:
     """The first library among the model's base classes that needs its own handling, or ""."""
     packages = (base.__module__.partition(".")[0] for base in type(last_step(model)).__mro__)
-    return next((package for package in packages if package in (*_BOOSTERS, "cuml")), "")
+    return next((package for package in packages if package in (*BOOSTERS, "cuml")), "")
 
 
 def task_for(model: Any, task: str) -> str:
@@ -63,12 +64,12 @@ def side(model: Any) -> ModuleType:
 
 def takes_missing(model: Any) -> bool:
     if library(model):
-        return library(model) in _BOOSTERS and not isinstance(model, Pipeline)
+        return library(model) in BOOSTERS and not isinstance(model, Pipeline)
     return isinstance(model, BaseEstimator) and get_tags(model).input_tags.allow_nan
 
 
 def is_tree_model(model: Any) -> bool:
-    return library(model) in _BOOSTERS or "max_depth" in last_step(model).get_params()
+    return library(model) in BOOSTERS or "max_depth" in last_step(model).get_params()
 
 
 def tree_count_parameter(model: Any) -> str | None:
@@ -96,9 +97,19 @@ def coded_class_weights(weights: dict[Any, float], labels: list[Any]) -> dict[in
     return {code: weights.get(label, 1.0) for code, label in enumerate(labels)}
 
 
+def unfitted_copy(model: Any) -> Any:
+    """scikit-learn cannot clone a CatBoost model that was given a list, which its constructor copies."""
+    if isinstance(model, Pipeline) and library(model) == "catboost":
+        name, final = model.steps[-1]
+        return clone(Pipeline([*model.steps[:-1], (name, "passthrough")])).set_params(
+            **{name: unfitted_copy(final)}
+        )
+    return type(model)(**deepcopy(model.get_params())) if library(model) == "catboost" else clone(model)
+
+
 def seeded_clone(model: Any, seed: int) -> Any:
     """An unfitted copy with every seed set, which logs and writes files only if the caller asked it to."""
-    copy, names = clone(model), model.get_params()
+    copy, names = unfitted_copy(model), model.get_params()
     changes: dict[str, Any] = {name: seed for name in names if name.rpartition("__")[2] in _SEEDS}
     final, own = last_step(copy), last_step(model).get_params()
     silent = not _LOGGING & own.keys()

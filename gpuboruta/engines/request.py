@@ -53,9 +53,8 @@ class EngineRequest:
         return choose_device(ENGINES[self.engine].device)
 
     def site(self, dataset: Dataset, device: Device) -> Site:
-        return Site(
-            dataset.table, dataset.target, Overview.of(dataset), device, partial(self._build, dataset)
-        )
+        overview = Overview.of(dataset, sees_values=self.estimator is not None or self.imputer is not None)
+        return Site(dataset.table, dataset.target, overview, device, partial(self._build, dataset))
 
     def _build(self, dataset: Dataset, seed: int) -> Engine:
         if self.imputer is None:

@@ -51,7 +51,7 @@ class BorutaRuns:
             key = int(rng.integers(2**64, dtype=np.uint64))
             source = dataset.xp.ascontiguousarray(y)[None]
             lay_out(source, shuffled[None], np.array([0]), np.array([True]), key, dataset.dependence)
-        return replace(dataset, target=replace(dataset.target, values=shuffled))
+        return dataset.with_target(replace(dataset.target, values=shuffled))
 
     def _verdicts(
         self, vary: Callable[[np.random.Generator], Dataset], streams: list[np.random.Generator], share: float

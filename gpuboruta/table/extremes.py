@@ -15,6 +15,7 @@ EXTREME_VARIANCE = 0.5
 ROWS_PER_EXTREME = 100
 # So is any row this many spans beyond the middle 80% of the distinct values (benchmark: safeguards).
 FAR_SPANS = 3
+DOMINATED = "a few rows held most of its variance"
 
 
 def tamed(target: Target) -> tuple[Target, list[str]]:
@@ -28,7 +29,7 @@ def tamed(target: Target) -> tuple[Target, list[str]]:
         target = replace(target, values=xp.where(found.rows, xp.sort(known)[len(known) // 2], target.values))
         notes.append(f"{found}, so it was read as unknown")
     if is_dominated(target):
-        return ranked(target), [*notes, "the target was ranked, because a few rows held most of its variance"]
+        return ranked(target), [*notes, f"the target was ranked, because {DOMINATED}"]
     return target, notes
 
 

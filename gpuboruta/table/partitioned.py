@@ -1,5 +1,6 @@
 """Tables on a Dask cluster, as far as they are known without reading them."""
 
+from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,9 +14,20 @@ from gpuboruta.table.tables import Columns, Table
 class Outline(Table):
     """The shape, names and kinds of a table whose values are elsewhere."""
 
-    def __init__(self, n_rows: int, kinds: list[Kind], labels: list[Any] | None, index: Any = None) -> None:
+    def __init__(
+        self,
+        n_rows: int,
+        kinds: list[Kind],
+        labels: list[Any] | None,
+        index: Any = None,
+        unordered: Sequence[int] = (),
+    ) -> None:
         super().__init__(SimpleNamespace(shape=(n_rows, len(kinds))), labels, index)
-        self.kinds = kinds
+        self.kinds, self._unordered = kinds, list(unordered)
+
+    @property
+    def unordered(self) -> list[int]:
+        return self._unordered
 
     def sort_keys(self, columns: Columns = slice(None)) -> Array:
         raise TypeError("This table's values are on a Dask cluster.")

@@ -11,9 +11,11 @@ import numpy as np
 
 from gpuboruta.table.arrays import Array, array_module, move, to_host
 from gpuboruta.table.columns import EXACT_INTEGERS
+from gpuboruta.table.counts import are_counts
 from gpuboruta.table.tables import Table, as_table
 from gpuboruta.table.vectors import read_vector
 
+# More whole numbers than this are a quantity (benchmark: safeguards).
 MAX_WHOLE_NUMBER_CLASSES = 20
 # A product with class indicators beats a weighted count, while they are few enough to hold.
 _FEW_CLASSES, _MANY_CLASSES, _MAX_INDICATOR_CELLS = 4, 256, 2**22
@@ -75,7 +77,8 @@ class ClassTarget(Target):
         return sums.reshape(len(values), self.n_classes)
 
 
-def read_target(y: Any, table: Table, task: str = "auto") -> Target:
+def read_target(y: Any, table: Table, task: str = "auto", remedy: str = "pass task={!r}") -> Target:
+    """`remedy` says how the caller's user asks for a task, in the messages that advise another."""
     if y is None:
         raise ValueError("This selector requires y to be passed, but the target y is None.")
     column = read_vector(y, "y", table)
@@ -91,7 +94,7 @@ def read_target(y: Any, table: Table, task: str = "auto") -> Target:
 
     reason = "as asked"
     if task == "auto":
-        task, reason = _infer_task(kind, numbers, len(distinct))
+        task, reason = _infer_task(kind, numbers, len(distinct), table, remedy)
     if task == "regression":
         if kind == "category":
             numbers = _level_values(column)[numbers.astype(np.int64)]
@@ -101,7 +104,7 @@ def read_target(y: Any, table: Table, task: str = "auto") -> Target:
     if len(distinct) == table.n_rows:
         raise ValueError(
             "Every row of the target y is a class of its own, so nothing can be learned. "
-            "If y is a quantity, pass task='regression'."
+            f"If y is a quantity, {remedy.format('regression')}."
         )
     labels = partial(_class_labels, column, distinct)
     return ClassTarget(codes.astype(np.int32), len(distinct), labels, reason=reason)
@@ -112,7 +115,7 @@ def _class_labels(column: Table, distinct: Array) -> list[Any]:
     return [levels[int(code)] for code in to_host(distinct)] if column.kinds[0] == "category" else levels
 
 
-def _infer_task(kind: str, numbers: Array, n_distinct: int) -> tuple[str, str]:
+def _infer_task(kind: str, numbers: Array, n_distinct: int, table: Table, remedy: str) -> tuple[str, str]:
     if kind in ("category", "boolean"):
         return "classification", "y holds labels"
     if kind == "date" or bool((numbers != array_module(numbers).rint(numbers)).any()):
@@ -122,17 +125,17 @@ def _infer_task(kind: str, numbers: Array, n_distinct: int) -> tuple[str, str]:
     reason = f"y holds {n_distinct} different whole numbers"
     if n_distinct > MAX_WHOLE_NUMBER_CLASSES or n_distinct == len(numbers):
         if gapless and lowest in (0, 1):
-            _warn_of_guess(reason, "a quantity", "classification")
+            _warn_of_guess(reason, "a quantity", remedy.format("classification"))
         return "regression", reason
+    if are_counts(numbers, table):
+        return "regression", f"{reason}, which behave as counts"
     if n_distinct > 2 and (not gapless or 2 * n_distinct > len(numbers)):
-        _warn_of_guess(reason, "classes", "regression")
+        _warn_of_guess(reason, "classes", remedy.format("regression"))
     return "classification", reason
 
 
-def _warn_of_guess(reason: str, reading: str, other_task: str) -> None:
-    warnings.warn(
-        f"{reason}, which were read as {reading}. If that is wrong, pass task={other_task!r}.", stacklevel=5
-    )
+def _warn_of_guess(reason: str, reading: str, remedy: str) -> None:
+    warnings.warn(f"{reason}, which were read as {reading}. If that is wrong, {remedy}.", stacklevel=5)
 
 
 def _level_values(column: Table) -> Array:

@@ -8,9 +8,16 @@ import pandas as pd
 from gpuboruta.table.arrays import Array, library_of, on_host, unwrap_proxy
 from gpuboruta.table.tables import Table, as_table
 
+_WIDEST_WEIGHT = 1e30  # past this, or its inverse, sums of weights leave the range of a float32
+
 
 def read_vector(vector: Any, name: str, table: Table) -> Table:
     """The vector as a table of one column, checked to line up with the table's rows."""
+    if isinstance(vector, str):
+        raise ValueError(
+            f"{name} must hold a value for each row, not the name {vector!r}. "
+            f"If that is a column of X, pass {name}=X[{vector!r}], and leave the column out of X."
+        )
     vector = unwrap_proxy(vector)
     if hasattr(vector, "nlevels") and not hasattr(vector, "index"):  # an Index, of pandas or of cuDF
         return _lined_up(as_table(vector.to_frame(index=False)), name, table, check_index=False)
@@ -57,7 +64,8 @@ def read_weights(sample_weight: Any, table: Table) -> Array | None:
         raise ValueError("sample_weight must be finite and not negative, with no missing value.")
     if not weights.any():
         raise ValueError("sample_weight is zero in every row: at least one weight must be non-zero.")
-    return weights
+    largest = float(weights.max())
+    return weights if 1 / _WIDEST_WEIGHT < largest < _WIDEST_WEIGHT else weights / largest
 
 
 def read_groups(groups: Any, table: Table) -> Array | None:

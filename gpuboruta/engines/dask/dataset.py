@@ -80,7 +80,11 @@ def bin_in_place(
         vectors = {"weights": weights, "groups": groups}
         taken = {name: vector[rows] for name, vector in vectors.items() if vector is not None}
         return partial(
-            prepare, Outline(len(rows), table.kinds, table.labels), target.take(rows), **taken, **safeguards
+            prepare,
+            Outline(len(rows), table.kinds, table.labels, None, table.unordered),
+            target.take(rows),
+            **taken,
+            **safeguards,
         )
 
     def assemble(recipe: Callable[..., Dataset], pieces: list[Any], address: str) -> Any:
@@ -93,8 +97,8 @@ def bin_in_place(
     tasks = [Errand(share, addresses[0]) for share, addresses in enumerate(cluster.owners())]
     found = cluster.run(worker.overview_of, tasks)
     if n_shares == 1:
-        notes = found[0].notes
-    elif merged := sum(bool(one.notes) for one in found):
+        notes = [*(note for note in whole.notes if "left out" in note), *found[0].notes]
+    elif merged := sum(any("merged" in note for note in one.notes) for one in found):
         notes.append(f"repeated rows were merged into weights in {merged:,} of the shares")
     return _joined(found, notes)
 

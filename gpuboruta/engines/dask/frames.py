@@ -35,10 +35,11 @@ class PartitionedTable:
         facts = frame.map_partitions(_facts, meta=pd.Series(dtype=object), enforce_metadata=False)
         facts, *computed = cluster.client.compute([facts, *lazy], sync=True)
         self.vectors = [computed.pop(0) if is_partitioned(vector) else vector for vector in vectors]
-        indexes, hashes, kinds = zip(*(fact.values() for fact in facts), strict=True)
+        indexes, hashes, types = zip(*(fact.values() for fact in facts), strict=True)
         self._cluster, self._hashes = cluster, np.concatenate(hashes)
         index = None if labels is None else indexes[0].append(list(indexes[1:]))
-        self.outline = Outline(len(self._hashes), kinds[np.argmax(list(map(len, hashes)))], labels, index)
+        kinds, unordered = types[np.argmax(list(map(len, hashes)))]
+        self.outline = Outline(len(self._hashes), kinds, labels, index, unordered)
         self._partitions = frame.to_delayed()  # Dask may cut these elsewhere than it did just now
 
     def binned(self, share_of_row: np.ndarray, n_shares: int) -> list[list[Any]]:
@@ -74,7 +75,10 @@ class PartitionedTable:
 
 def _facts(partition: Any) -> pd.Series:
     rows = on_host(partition)
-    return pd.Series([dict(index=rows.index, hashes=_hashes(rows), kinds=as_table(rows).kinds)], dtype=object)
+    table = as_table(rows)
+    return pd.Series(
+        [dict(index=rows.index, hashes=_hashes(rows), types=(table.kinds, table.unordered))], dtype=object
+    )
 
 
 def _hashes(partition: pd.DataFrame) -> np.ndarray:
