@@ -73,7 +73,7 @@ class BorutaPy(RoundsSelector):
         1 for confirmed columns, 2 for weak ones if there are any, then the rest in order.
     n_features_ : int
         How many columns are confirmed.
-    importance_history_ : ndarray of shape (n_iter_ + 1, n_columns)
+    importance_history_ : ndarray of shape (n_rounds + 1, n_columns)
         A row of zeros, then a row per round, with NaN after a rejection.
     engine_, engine_note_ : str
         "cuda" or "cpu", or "estimator" where the model was fitted as given; and why.

@@ -74,7 +74,7 @@ def stability(
     >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
     >>> result = stability(MRMR(k=3), X, y, n_resamples=10, random_state=0)
     >>> result.index[result["frequency"] >= 0.9].tolist()
-    ['bmi', 's5']
+    ['bmi', 'bp', 's5']
     """
     check_parameters(
         locals(),

@@ -87,7 +87,7 @@ def test_merged_rows_are_noted_where_they_cannot_be_weighted(stand_in, table):
 @pytest.mark.parametrize("importance", ["permutation", "shap"])
 def test_other_importances_are_refused(stand_in, table, importance):
     stand_in(recent=True)
-    with pytest.raises(ValueError, match="impurity importance only"):
+    with pytest.raises(ValueError, match="must be one of 'auto', 'impurity', not"):
         Boruta(engine="cuml", importance=importance).fit(*table)
 
 
