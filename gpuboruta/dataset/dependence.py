@@ -1,20 +1,20 @@
 """How rows depend on each other, which decides what a bootstrap draws and what a shadow permutes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import ModuleType
 
 import numpy as np
 
 from gpuboruta.table import Array, array_module
 
-INDEPENDENT, GROUPED, IN_TIME = 0, 1, 2
+INDEPENDENT, GROUPED, IN_TIME, PANEL = range(4)
 MIN_GROUPS = 5
 TIME_BLOCKS = 10
 
 
 @dataclass(frozen=True)
 class Dependence:
-    """All arrays are uint32. The last three are empty unless rows are grouped."""
+    """All arrays are uint32. The last three are empty unless rows are in groups, as a panel's are."""
 
     kind: int
     units: Array  # per row: the row, group or stretch of time that the bootstrap draws whole
@@ -27,8 +27,9 @@ class Dependence:
         return self.units, self.members, self.starts, self.places
 
     def take(self, rows: Array) -> "Dependence":
-        if self.kind == GROUPED:
-            return grouped(self.units[rows])
+        """Of some of the rows, ascending."""
+        if self.kind in (GROUPED, PANEL):
+            return replace(grouped(self.units[rows]), kind=self.kind)
         return (ordered_in_time if self.kind == IN_TIME else independent)(len(rows), array_module(rows))
 
 
@@ -54,3 +55,8 @@ def grouped(labels: Array) -> Dependence:
     starts = xp.searchsorted(units[members], xp.arange(len(distinct) + 1))
     places = xp.argsort(members) - starts[units]
     return Dependence(GROUPED, *(part.astype(np.uint32) for part in (units, members, starts, places)))
+
+
+def panel(labels: Array) -> Dependence:
+    """Groups of any lengths, each with its rows in time order. They may be interleaved."""
+    return replace(grouped(labels), kind=PANEL)

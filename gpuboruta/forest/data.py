@@ -81,8 +81,11 @@ def encode(dataset: Dataset, settings: ForestSettings) -> ForestData:
 
 def _whole_weights(weights: Array) -> Array:
     xp = array_module(weights)
-    if not bool((weights == xp.rint(weights)).all() & (weights.sum() <= _WEIGHT_TOTAL)):
-        fine = xp.ceil(weights / weights.max() * 2**26)  # whole numbers, so their sum is exact
+    largest = float(weights.max())
+    if not 0 < largest < math.inf:  # as integers they would be arbitrary, and the trees trust their sums
+        raise ValueError(f"Weights must be positive and finite, but the largest is {largest}.")
+    if largest > _WEIGHT_TOTAL or weights.sum() > _WEIGHT_TOTAL or (weights != xp.rint(weights)).any():
+        fine = xp.ceil(weights / largest * 2**26)  # whole numbers, so their sum is exact
         weights = xp.maximum(1, xp.rint(fine * min(1.0, _WEIGHT_TOTAL / float(fine.sum()))))
     return weights.astype(np.uint32)
 

@@ -25,9 +25,8 @@ def lay_out(
     if array_module(source) is np:
         from gpuboruta.forest.cpu.shadows import fill_positions
 
-        fill_positions(
-            source, out, sources, np.arange(len(sources)), keys[0], dependence.kind, *dependence.arrays
-        )
+        groups = (dependence.kind, dependence.members, dependence.starts)
+        fill_positions(source, out, sources, np.arange(len(sources)), keys[0], *groups)
     else:
         from gpuboruta.forest.cuda.runtime import Runtime
         from gpuboruta.forest.cuda.shadows import fill_tables

@@ -1,8 +1,11 @@
 """Small tables that reach every path of the forests."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gpuboruta.dataset.dataset import prepare
+from gpuboruta.dataset.dependence import panel
 from gpuboruta.forest.base import tag_sources
 from gpuboruta.forest.data import encode
 from gpuboruta.forest.settings import ForestSettings
@@ -36,6 +39,7 @@ CASES = {
     "ten rows, often none drawn": {"rows": 10, "max_samples": 1},
     "one column": {"columns": 1},
     "groups": {"grouped": True},
+    "panel": {"grouped": True, "time_ordered": True, "classes": 0},
     "in time": {"time_ordered": True, "classes": 0},
 }
 
@@ -65,6 +69,8 @@ def make_case(rows=200, columns=6, classes=2, seed=0, xp=np, **options):
         groups=rng.integers(17, size=rows) if flags["grouped"] else None,
         time_ordered=flags["time_ordered"],
     )
+    if flags["grouped"] and flags["time_ordered"]:
+        dataset = replace(dataset, dependence=panel(dataset.dependence.units))
     settings = ForestSettings(**{"n_estimators": 3, **options})
     both = tag_sources(np.tile(np.arange(columns), 2), np.arange(2 * columns) >= columns)
     sources = np.array([rng.permutation(both) for _ in range(2)])

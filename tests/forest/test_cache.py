@@ -1,4 +1,4 @@
-"""Compiled code is cached on disk, and must not outlive the source that it was made from."""
+"""Compiled code is cached on disk. It must not outlive its source, and no run depends on it."""
 
 import os
 import shutil
@@ -21,6 +21,27 @@ for dependence in independent, ordered_in_time:
 """
 
 
+@pytest.fixture
+def package(tmp_path):
+    original = Path(gpuboruta.__file__).parent
+    return shutil.copytree(original, tmp_path / "gpuboruta", ignore=shutil.ignore_patterns("__pycache__"))
+
+
+def shadows(package, first="", **variables):
+    """What a new process prints, with that copy of the package and a cache beside it."""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(package.parent / "cache")} | variables
+    command = [sys.executable, "-c", first + PRINT_A_SHADOW]
+    return subprocess.check_output(command, cwd=package.parent, env=environment, text=True)
+
+
+def cached(package, pattern="*.nbc"):
+    return list(package.parent.rglob(pattern))
+
+
+def assert_right(printed):
+    assert printed == subprocess.check_output([sys.executable, "-c", PRINT_A_SHADOW], text=True)
+
+
 @pytest.mark.parametrize(
     ("file", "old", "new"),
     [
@@ -29,15 +50,33 @@ for dependence in independent, ordered_in_time:
     ],
     ids=["a callee", "a constant"],
 )
-def test_an_upgrade_of_another_file_takes_effect(tmp_path, file, old, new):
-    package = tmp_path / "gpuboruta"
-    shutil.copytree(Path(gpuboruta.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+def test_an_upgrade_of_another_file_takes_effect(package, file, old, new):
+    before = shadows(package)
+    assert cached(package)
+    (package / file).write_text((package / file).read_text().replace(old, new))
+    assert shadows(package) != before
 
-    def shadow():
-        return subprocess.check_output([sys.executable, "-c", PRINT_A_SHADOW], cwd=tmp_path, env=environment)
 
-    before, changed = shadow(), package / file
-    assert any((tmp_path / "cache").rglob("*.nbi"))
-    changed.write_text(changed.read_text().replace(old, new))
-    assert shadow() != before
+def test_a_truncated_cache_is_replaced(package):
+    expected = shadows(package)
+    for pattern in "*.nbc", "*.nbi":
+        (file,) = cached(package, pattern)
+        file.write_bytes(file.read_bytes()[:100])
+        assert shadows(package) == expected
+        assert "data loaded" in shadows(package, NUMBA_DEBUG_CACHE="1")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="blocks Linux's cache folders")
+def test_no_folder_can_be_written(package):
+    blocked = package / "forest" / "cpu" / "__pycache__"
+    blocked.touch()  # a file in a folder's place stops even root
+    assert_right(
+        shadows(package, **dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"], str(blocked)))
+    )
+    assert not cached(package)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the size of files")
+def test_a_full_disk(package):
+    assert_right(shadows(package, "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (8192, 8192))"))
+    assert not cached(package)

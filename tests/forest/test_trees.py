@@ -2,19 +2,14 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.stats import chisquare
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from gpuboruta.dataset.dataset import prepare
-from gpuboruta.dataset.dependence import grouped, independent, ordered_in_time
 from gpuboruta.engines.base import Round
 from gpuboruta.engines.native import NativeEngine
 from gpuboruta.forest.base import TEST, TRAIN, tag_sources
 from gpuboruta.forest.settings import ForestSettings
-from gpuboruta.forest.shadows import lay_out
 from gpuboruta.table import as_table, read_target
 
 
@@ -84,42 +79,17 @@ def test_no_position_is_favoured(width):
     np.testing.assert_allclose(forest.importances(moments) * width, 1, atol=0.15)
 
 
-def shadows_of(values, count, dependence, key=0):
-    out = np.empty((count, len(values)), values.dtype)
-    lay_out(values[None], out, np.zeros(count, int), np.ones(count, bool), key, dependence)
-    return out
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("unit", [2.0**1021, 2.0**-1064])
+def test_the_unit_of_the_weights_changes_nothing(unit):
+    X, y, rng = make(2, 200)
+    weights = rng.integers(1, 8, len(y))
+    expected = native(X, y, 2, weights / 8).forest.data.weights
+    np.testing.assert_array_equal(native(X, y, 2, weights * unit).forest.data.weights, expected)
 
 
-@given(st.integers(1, 5000), st.integers(0, 2**64 - 1))
-def test_a_shadow_is_a_permutation(n, key):
-    np.testing.assert_array_equal(
-        np.sort(shadows_of(np.arange(n), 1, independent(n, np), key)[0]), np.arange(n)
-    )
-
-
-@pytest.mark.parametrize("n", [10, 62, 203, 1025])
-def test_shadows_of_sorted_rows_are_as_uncorrelated_as_random_ones(n):
-    shadows = shadows_of(np.arange(n), 8000, independent(n, np))
-    standard = (np.arange(n) - (n - 1) / 2) / np.arange(n).std()
-    assert (standard[shadows] @ standard / n).std() * (n - 1) ** 0.5 == pytest.approx(1, abs=0.04)
-    assert chisquare(np.bincount((shadows[:, 1] - shadows[:, 0]) % n)[1:]).pvalue > 1e-4
-
-
-def test_shadows_keep_groups_and_time():
-    groups = np.random.default_rng(0).integers(9, size=100)
-    for shadow in shadows_of(groups, 5, grouped(groups)):
-        assert len(set(zip(groups, shadow, strict=True))) == len(set(shadow)) == 9
-    for shadow in shadows_of(np.arange(100), 5, ordered_in_time(100, np)):
-        assert abs(np.diff(shadow)).max() == 1
-        assert abs(shadow - np.arange(100)).max() >= 10
-
-
-@pytest.mark.gpu
-@pytest.mark.parametrize("order", ["C", "F"])
-def test_device_shadows_of_floats_are_the_host_s(order):
-    import cupy
-
-    values = np.random.default_rng(0).random(1000, np.float32)
-    out = cupy.empty((3, 1000), np.float32, order)
-    lay_out(cupy.asarray(values[None]), out, np.zeros(3, int), np.ones(3, bool), 7, independent(1000, cupy))
-    np.testing.assert_array_equal(out.get(), shadows_of(values, 3, independent(1000, np), 7))
+@pytest.mark.parametrize("weight", [np.inf, np.nan])
+def test_no_tree_is_grown_on_a_weight_that_is_no_number(weight):
+    X, y, _ = make(2, 200)
+    with pytest.raises(ValueError, match="finite"):
+        native(X, y, 2, np.r_[weight, np.ones(199)])

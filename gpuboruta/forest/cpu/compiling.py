@@ -8,6 +8,7 @@ from typing import Any
 from numba import njit
 
 from gpuboruta.dataset import binning, dependence
+from gpuboruta.forest.cpu.extensions import cache_if_possible
 
 _OPTIONS = dict(error_model="numpy", no_cfunc_wrapper=True)
 
@@ -34,4 +35,4 @@ def entry(function: Callable[..., Any]) -> Any:
     Its files are named after the function, which therefore carries a digest of all it may call.
     """
     function.__qualname__ += f"_{_DIGEST}"
-    return njit(function, nogil=True, cache=True, **_OPTIONS)
+    return cache_if_possible(njit(function, nogil=True, **_OPTIONS))

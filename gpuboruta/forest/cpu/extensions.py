@@ -1,14 +1,16 @@
-"""All that rests on LLVM or on Numba's internals: raw pointers and eight-lane vectors.
+"""All that rests on LLVM or on Numba's internals: raw pointers, eight-lane vectors, and the cache.
 
 The split search tries eight cuts side by side, which the compiler does not find by itself.
 Pointers spare inner loops the reference counts and negative-index checks of arrays.
 """
 
 import operator
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
+from numba.core.caching import FunctionCache
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
@@ -23,6 +25,29 @@ _ELEMENTS = {
     "doubles": ir.DoubleType(),
     "flags": ir.IntType(1),
 }
+
+
+class _OptionalCache(FunctionCache):
+    """Numba's own raises on a full disk or a damaged file, where compiling again would do."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # unpickling damaged bytes can raise anything
+            with suppress(OSError):
+                self.flush()  # so that the next save replaces them
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):  # a save also reads the index
+            super().save_overload(*arguments)
+
+
+def cache_if_possible(compiled: Any) -> Any:
+    """As njit's `cache=True`, but no trouble with the disk stops a run."""
+    with suppress(RuntimeError, OSError):  # no folder can be written
+        compiled._cache = _OptionalCache(compiled.py_func)
+    return compiled
 
 
 class Vector(types.Type):

@@ -90,7 +90,7 @@ class CpuForest(Forest):
         by_column = self._addresses[sources >> 1]
         for at, own in enumerate(positions):
             by_column[at, own] = _addresses(shadows[at, : len(own)])
-        dependence = (data.dependence.kind, *data.dependence.arrays)
+        dependence = (data.dependence.kind, data.dependence.members, data.dependence.starts)
 
         def fill(at: int, span: tuple[int, int]) -> None:
             part = slice(*span)

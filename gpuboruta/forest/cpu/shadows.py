@@ -3,12 +3,51 @@
 import numpy as np
 from numba import int64, uint64
 
-from gpuboruta.dataset.dependence import GROUPED, IN_TIME, TIME_BLOCKS
-from gpuboruta.forest.cpu.compiling import entry
-from gpuboruta.forest.cpu.extensions import LANES, bytes_at, pointer
+from gpuboruta.dataset.dependence import IN_TIME, INDEPENDENT, PANEL, TIME_BLOCKS
+from gpuboruta.forest.cpu.compiling import entry, inlined
+from gpuboruta.forest.cpu.extensions import LANES, Pointer, bytes_at, pointer, shifted
 from gpuboruta.forest.cpu.keyed import SHADOWS, below, mix, permutation
 
 _TILE = 64
+
+
+@inlined
+def _there_and_back(steps: int, n: int) -> int:
+    """A walk along n places that turns at each end. Shifted so, a series keeps its drift and has no jump."""
+    along = steps % (2 * n)
+    return min(along, 2 * n - 1 - along)
+
+
+@inlined
+def _swap_groups(
+    column: Pointer,
+    filled: np.ndarray,
+    key: int,
+    in_time: bool,
+    members: np.ndarray,
+    starts: np.ndarray,
+    others: Pointer,
+) -> None:
+    """Each group takes another's rows: shifted in time, or else shuffled and spread evenly over its own.
+
+    Either way a row's place says nothing of its donor's, or a sorted design would be its own shadow.
+    """
+    n_groups = len(starts) - 1
+    shuffled = shifted(others, n_groups)
+    permutation(key, n_groups, int64(0), n_groups, others)
+    for own in range(n_groups):
+        first, other_first = int64(starts[own]), int64(starts[others[own]])
+        size, other_size = starts[own + 1] - first, starts[others[own] + 1] - other_first
+        group_key = mix(key, own)
+        shift = below(group_key >> 32, 2 * other_size)
+        if not in_time:
+            permutation(group_key, size, int64(0), size, shuffled)
+        for place in range(size):
+            if in_time:
+                taken = _there_and_back(place + shift, other_size)
+            else:
+                taken = (shuffled[place] * other_size + shift // 2) // size
+            filled[members[first + place]] = column[members[other_first + taken]]
 
 
 @entry
@@ -19,14 +58,12 @@ def fill_positions(
     positions: np.ndarray,
     key: int,
     kind: int,
-    units: np.ndarray,
     members: np.ndarray,
     starts: np.ndarray,
-    places: np.ndarray,
 ) -> None:
     """Fills out[at] with the column or the shadow at positions[at]."""
     n = source.shape[1]
-    order = np.empty(n + 2 * LANES, np.uint32)
+    order = np.empty(n + len(starts) + 2 * LANES, np.uint32)
     for at in range(len(positions)):
         position = positions[at]
         column, filled = pointer(source[sources[position] >> 1]), out[at]
@@ -34,21 +71,13 @@ def fill_positions(
         if not sources[position] & 1:
             for row in range(n):
                 filled[uint64(row)] = column[row]
-        elif kind == IN_TIME:  # a shift along the column and back again keeps its drift, with no jump
+        elif kind == IN_TIME:
             gap = n // TIME_BLOCKS
             shift = gap + below(shadow_key, 2 * (n - gap) + 1)
             for row in range(n):
-                along = (row + shift) % (2 * n)
-                filled[uint64(row)] = column[min(along, 2 * n - 1 - along)]
-        elif kind == GROUPED:  # each group takes another's rows, stretched to its own size
-            permutation(shadow_key, len(starts) - 1, int64(0), len(starts) - 1, pointer(order))
-            for row in range(n):
-                own, other = int64(units[row]), int64(order[units[row]])
-                size, other_size = (
-                    int64(starts[own + 1] - starts[own]),
-                    int64(starts[other + 1] - starts[other]),
-                )
-                filled[uint64(row)] = column[members[starts[other] + places[row] * other_size // size]]
+                filled[uint64(row)] = column[_there_and_back(row + shift, n)]
+        elif kind != INDEPENDENT:
+            _swap_groups(column, filled, shadow_key, kind == PANEL, members, starts, pointer(order))
         else:
             permutation(shadow_key, n, int64(0), n, pointer(order))
             for row in range(n):

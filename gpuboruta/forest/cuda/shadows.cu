@@ -1,7 +1,7 @@
 // Rounds' tables: columns copied, shadows permuted. CELL is an unsigned type of the cells' size.
 #include "keyed.cuh"
 
-enum Dependence { INDEPENDENT, GROUPED, IN_TIME };
+enum Dependence { INDEPENDENT, GROUPED, IN_TIME, PANEL };
 
 struct Layout {
   const CELL* source;  // [columns][rows]
@@ -14,18 +14,24 @@ struct Layout {
   u32 n_rows, width, dependence, n_groups, gap;
 };
 
+// A walk along n places that turns at each end. Shifted so, a series keeps its drift and has no jump.
+DEVICE u32 there_and_back(u32 steps, u32 n) {
+  const u32 along = steps % (2 * n);
+  return min(along, 2 * n - 1 - along);
+}
+
 DEVICE u32 shadow_row(const Layout& layout, u64 key, u32 row) {
   const u32 n = layout.n_rows;
-  if (layout.dependence == IN_TIME) {  // a shift along the column and back again keeps its drift, with no jump
-    const u32 along = (row + layout.gap + below(key, 2 * (n - layout.gap) + 1)) % (2 * n);
-    return min(along, 2 * n - 1 - along);
-  }
-  if (layout.dependence == GROUPED) {  // each group takes another's rows, stretched to its own size
-    const u32 *starts = layout.starts, own = layout.units[row], other = permuted(key, own, layout.n_groups);
-    const u64 size = starts[own + 1] - starts[own], other_size = starts[other + 1] - starts[other];
-    return layout.members[starts[other] + layout.places[row] * other_size / size];
-  }
-  return permuted(key, row, n);
+  if (layout.dependence == INDEPENDENT) return permuted(key, row, n);
+  if (layout.dependence == IN_TIME) return there_and_back(row + layout.gap + below(key, 2 * (n - layout.gap) + 1), n);
+  // Each group takes another's rows: shifted in time, or else shuffled and spread evenly over its own.
+  const u32 *starts = layout.starts, own = layout.units[row], other = permuted(key, own, layout.n_groups);
+  const u32 size = starts[own + 1] - starts[own], other_size = starts[other + 1] - starts[other];
+  const u64 group_key = mix(key, own);
+  const u32 place = layout.places[row], shift = below(group_key >> 32, 2 * other_size);
+  const u32 taken = layout.dependence == PANEL ? there_and_back(place + shift, other_size)
+                                               : ((u64)permuted(group_key, place, size) * other_size + shift / 2) / size;
+  return layout.members[starts[other] + taken];
 }
 
 // Grid: any x, a y per round. A thread per cell, in the order of the output. No shared memory.
