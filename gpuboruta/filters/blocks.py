@@ -12,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 from gpuboruta.core.device import free_memory, require_memory
 from gpuboruta.core.progress import map_tasks, pulse
 from gpuboruta.filters.levels import LevelEncoder
+from gpuboruta.filters.linear import Fits, fit_columns
 from gpuboruta.filters.moments import SAFE_SQUARES, sum_squares
 from gpuboruta.filters.sample import Sample
 from gpuboruta.filters.totals import Totals, add_up
@@ -79,6 +80,10 @@ class Blocks:
     def totals(self) -> Totals:
         """One pass, which F statistics and correlations share."""
         return add_up(self)
+
+    @cached_property
+    def fits(self) -> Fits:
+        return fit_columns(self)
 
     def read(self, columns: np.ndarray) -> Array:
         """Rising positions -> float64 [columns][rows] with NaN for missing. Do not write to it."""

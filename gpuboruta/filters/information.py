@@ -19,11 +19,7 @@ ROUNDING = 8 * np.finfo(np.float64).eps
 
 
 def mutual_information(values: Array, target: Target, weights: Array | None) -> Array:
-    """Takes [columns][rows] with nothing missing."""
-    if weights is not None:
-        raise ValueError(
-            "'mutual_info' counts neighbours, so it takes no weights. Use 'distance_correlation'."
-        )
+    """Takes [columns][rows] with nothing missing. It counts neighbours, so each row counts once."""
     xp = array_module(values)
     estimate: Callable[..., Array] = _with_classes if isinstance(target, ClassTarget) else _with_numbers
     varies = values.max(axis=1) > values.min(axis=1)

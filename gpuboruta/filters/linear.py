@@ -1,14 +1,16 @@
 """How much of each column's variance the target explains, and the scores that follow from that."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.special import fdtrc
 
 from gpuboruta.filters import moments
-from gpuboruta.filters.blocks import Blocks
 from gpuboruta.filters.sample import Sample
 from gpuboruta.table import Array, ClassTarget, to_host
+
+if TYPE_CHECKING:
+    from gpuboruta.filters.blocks import Blocks
 
 
 class Fits(NamedTuple):
@@ -42,7 +44,7 @@ class Fits(NamedTuple):
         return np.maximum(self.n_parameters - 1, 1), np.maximum(self.rows - self.n_parameters, 0)
 
 
-def fit_columns(blocks: Blocks) -> Fits:
+def fit_columns(blocks: "Blocks") -> Fits:
     totals, target, sample = blocks.totals, blocks.target, blocks.sample
     fits = np.tile([np.nan, blocks.table.n_rows, 2], (blocks.table.n_columns, 1))
     if totals.with_target is not None and sample.groups is None:

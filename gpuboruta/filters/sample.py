@@ -19,6 +19,7 @@ from gpuboruta.table import (
     read_groups,
     read_weights,
 )
+from gpuboruta.table.extremes import tamed
 
 # A column that rests on a smaller share of the rows is marked down. See `sweeps` in benchmarks/mrmr.py.
 FULL_ENOUGH = 0.5
@@ -122,7 +123,8 @@ def read_sample(table: Table, target: Target, sample_weight: Any = None, groups:
         target, weights, labels = target.take(rows), weights[rows], None if labels is None else labels[rows]
         if (target.values == target.values[0]).all():
             raise ValueError("The target y is constant (one class) among the rows with a positive weight.")
-    return Sample.of(target, weights, labels, rows)
+    target, notes = tamed(target)
+    return replace(Sample.of(target, weights, labels, rows), notes=notes)
 
 
 def _near_one(target: Target) -> Target:

@@ -12,8 +12,9 @@ from gpuboruta.core.parameters import check_parameters, one_of
 from gpuboruta.filters import moments, ranks
 from gpuboruta.filters.blocks import Blocks
 from gpuboruta.filters.distance import distance_correlation
+from gpuboruta.filters.guarding import guarded_blocks
 from gpuboruta.filters.information import mutual_information
-from gpuboruta.filters.linear import Fits, fit_columns
+from gpuboruta.filters.linear import Fits
 from gpuboruta.filters.sample import read_sample
 from gpuboruta.table import Array, ClassTarget, Table, Target, as_table, read_target, to_host
 
@@ -46,7 +47,8 @@ def filter_scores(
     """Score how strongly each column, taken alone, goes with the target.
 
     Higher is stronger, and 0 is the least. A column is scored on the rows where it has a value, and is
-    marked down if those are fewer than half. The target is guarded against outliers as in `Boruta`.
+    marked down if those are fewer than half. Outliers in the target and
+    oversampled rows are handled as in `Boruta`, with a warning.
 
     Parameters
     ----------
@@ -79,10 +81,17 @@ def filter_scores(
     """
     check_parameters(locals(), method=one_of(*METHODS))
     table = as_table(X)
-    sample = read_sample(table, read_target_for(method, y, table, task))
-    for note in sample.notes:
+    target, xp, threads = (
+        read_target_for(method, y, table, task),
+        choose_device(engine).xp,
+        thread_count(n_jobs),
+    )
+    if method == "chi2":
+        blocks = Blocks(table, read_sample(table, target), xp, threads, encode_levels=False)
+    else:
+        blocks = guarded_blocks(table, target, xp, threads)
+    for note in blocks.sample.notes:
         warnings.warn(f"In these scores, {note}.", stacklevel=2)
-    blocks = Blocks(table, sample, choose_device(engine).xp, thread_count(n_jobs), method != "chi2")
     return pd.Series(score_columns(blocks, method), index=name_index(table.names), name=method)
 
 
@@ -113,8 +122,7 @@ def score_columns(blocks: Blocks, method: str, mark_down: bool = True) -> np.nda
     """With `mark_down`, a column that rests on few independent rows cannot score high by luck."""
     _, of_fits, of_values, power = METHODS[method]
     if of_fits:
-        fits = fit_columns(blocks)
-        return of_fits(fits.padded(blocks.sample) if mark_down else fits)
+        return of_fits(blocks.fits.padded(blocks.sample) if mark_down else blocks.fits)
     if of_values is None:
         return _chi_squared(blocks, cast(ClassTarget, blocks.target))
 

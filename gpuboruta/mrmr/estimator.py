@@ -14,9 +14,8 @@ from gpuboruta.core.device import choose_device, thread_count
 from gpuboruta.core.parameters import FUNCTION, check_parameters, one_of, whole
 from gpuboruta.core.progress import Progress, Verbose, pulsing, watching
 from gpuboruta.core.seeds import draw_seed
-from gpuboruta.filters.blocks import Blocks
 from gpuboruta.filters.chance import Chance, notes_on
-from gpuboruta.filters.sample import read_sample
+from gpuboruta.filters.guarding import guarded_blocks
 from gpuboruta.filters.scores import METHODS, name_index, read_target_for
 from gpuboruta.mrmr.picking import Pick, Picker
 from gpuboruta.mrmr.redundancy import Correlations
@@ -119,15 +118,18 @@ class MRMR(Selector):
         seed, device, table = draw_seed(self.random_state), choose_device(self.engine), as_table(X)
         method = self.relevance if isinstance(self.relevance, str) and self.relevance in METHODS else "f"
         target = read_target_for(method, y, table, self.task)
-        sample = read_sample(table, target, sample_weight, groups)
+        if method == "mutual_info" and sample_weight is not None:
+            raise ValueError(
+                "'mutual_info' takes no sample_weight. 'distance_correlation' does, and sees as much."
+            )
         with (
             watching(self.verbose, "MRMR", "pick", self.k) as watcher,
             pulsing(watcher, Progress(0, "scoring the columns")) as show,
         ):
-            blocks, chance = (
-                Blocks(table, sample, device.xp, thread_count(self.n_jobs)),
-                Chance(table, sample),
+            blocks = guarded_blocks(
+                table, target, device.xp, thread_count(self.n_jobs), sample_weight, groups
             )
+            chance = Chance(table, blocks.sample)
             if self.relevance == method:
                 relevance, doubtful = filter_relevance(blocks, method, chance)
             else:
@@ -146,7 +148,7 @@ class MRMR(Selector):
                 show(Progress(len(found), f"{len(found):,} picked"))
             self.chance_ = chance.of([pick.column for pick in found], jointly=self.relevance != method)
 
-        self._remember(table, target, device, seed, [*sample.notes, *notes_on(self.chance_)], "")
+        self._remember(table, target, device, seed, [*blocks.sample.notes, *notes_on(self.chance_)], "")
         self.picks_, self.relevance_ = found, relevance
         self.stop_reason_ = "k columns were picked"
         if len(found) < self.k:

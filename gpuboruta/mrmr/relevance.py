@@ -9,11 +9,10 @@ import pandas as pd
 
 from gpuboruta.filters.blocks import Blocks
 from gpuboruta.filters.chance import Chance
-from gpuboruta.filters.linear import fit_columns
 from gpuboruta.filters.scores import METHODS, score_columns
 from gpuboruta.table import Table, on_host
 
-# A column is beyond doubt if noise does as well in fewer tables than this. See `sweeps` in benchmarks/mrmr.py.
+# A column is beyond doubt if noise does as well in fewer tables than this (`sweeps` in benchmarks/mrmr.py).
 DOUBT = 0.01
 # Columns are tested from the most relevant down, until this many in a row fail. See the same sweeps.
 PATIENCE = 20
@@ -22,7 +21,7 @@ PATIENCE = 20
 def filter_relevance(blocks: Blocks, method: str, chance: Chance) -> tuple[np.ndarray, np.ndarray]:
     """The scores, and which of them are doubtful."""
     if of_fits := METHODS[method].of_fits:
-        fits = fit_columns(blocks).padded(blocks.sample)
+        fits = blocks.fits.padded(blocks.sample)
         return of_fits(fits), fits.p_values() * blocks.table.n_columns > DOUBT
     relevance = score_columns(blocks, method)
     return relevance, doubtful_columns(relevance, chance, sees_interactions=False)
@@ -65,7 +64,6 @@ def forest_relevance(blocks: Blocks, seed: int) -> np.ndarray:
         blocks.xp,
         weights=blocks.weights,
         groups=blocks.sample.groups and blocks.sample.groups.values,
-        robust_target="auto",
         merge_duplicates="auto",
         threads=blocks.threads,
     )

@@ -1,7 +1,8 @@
 """The subset search selector."""
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import KW_ONLY, dataclass
+import copy
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral
 from typing import Any, NamedTuple, Self
 
@@ -12,17 +13,21 @@ from sklearn.utils.validation import check_is_fitted
 
 from gpuboruta.core.device import Device, choose_device, thread_count
 from gpuboruta.core.parameters import AUTO, NONE, check_parameters, number, one_of, whole
-from gpuboruta.core.progress import Verbose, Watcher, watching
+from gpuboruta.core.progress import Progress, Verbose, Watcher, pulsing, watching
 from gpuboruta.core.seeds import draw_seed
 from gpuboruta.dataset.dataset import prepare
+from gpuboruta.dataset.preparation import Vectors
 from gpuboruta.engines.models import task_for
+from gpuboruta.filters.chance import Chance, notes_on
+from gpuboruta.filters.sample import Sample, read_sample
 from gpuboruta.report.presenting import Selector
 from gpuboruta.search import strategies
 from gpuboruta.search.evaluators import by_estimator, by_function
-from gpuboruta.search.folds import Folds, fix_folds
+from gpuboruta.search.folds import Folds, fix_folds, within
+from gpuboruta.search.routing import Routed, route, router_of
 from gpuboruta.search.space import Evaluator, Limits, Space, Subset
-from gpuboruta.search.tree import TreeEvaluator
-from gpuboruta.table import Table, Target, as_table, read_target
+from gpuboruta.search.tree import TreeEvaluator, chance_gains
+from gpuboruta.table import Table, Target, as_table, move, read_groups, read_target, read_weights
 
 STRATEGIES = ("forward", "backward", "hill_climbing", "best_first", "exhaustive")
 # One step of a backward search or a climb lists this many column positions at most.
@@ -34,7 +39,8 @@ class _Judge(NamedTuple):
     engine: Device
     scoring: str
     folds: Folds | None
-    notes: list[str]
+    sample: Sample | None
+    chance_gains: list[float] | None = None
 
 
 @dataclass(repr=False, eq=False)
@@ -98,6 +104,10 @@ class SubsetSearch(Selector):
         Whether each column is chosen.
     score_, scoring_ : float and str
         The chosen subset's score, and what that score is.
+    chance_ : float
+        The p-value that some columns unrelated to the target would have done as well as the best of the
+        chosen ones, allowing for the number of columns. Over 0.05, `notes_` says that they do not beat
+        chance. NaN with an `evaluator`.
     trace_ : pandas.DataFrame
         Every subset that was scored, in order. `summary()` gives those that the search stood on.
     folds_ : list
@@ -136,8 +146,11 @@ class SubsetSearch(Selector):
     n_jobs: int | None = -1
     verbose: Verbose = "auto"
     random_state: Any = None
+    chance_ = np.nan  # for pickles of releases that did not measure it
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None, **metadata: Any
+    ) -> Self:
         """Run the search.
 
         Parameters
@@ -148,6 +161,10 @@ class SubsetSearch(Selector):
             The target. An `evaluator` needs none.
         groups : vector of shape (n_rows,), optional
             Rows that share a value stay in one fold.
+        sample_weight : vector of shape (n_rows,), optional
+            Each row's weight, in fitting and in scoring. Rows of weight zero are left out.
+        **metadata : dict
+            With scikit-learn's metadata routing on, whatever the estimator, scorer or splitter requests.
 
         Returns
         -------
@@ -159,12 +176,21 @@ class SubsetSearch(Selector):
         limits = self._limits(table)
         self._refuse_too_much_work(limits)
         target = None if self.evaluator else read_target(y, table, task_for(self.estimator, self.task))
-        judge = self._judge(X, y, groups, table, target, seed)
-        with watching(self.verbose, "SubsetSearch", "subset", None) as show:
-            space = self._space(limits, judge.evaluate, show)
+        routed = route(self, sample_weight, groups, metadata)
+        with (
+            watching(self.verbose, "SubsetSearch", "subset", None) as watcher,
+            pulsing(watcher, Progress(0, "reading the table")) as show,
+        ):
+            judge = self._judge(X, Vectors(y, sample_weight, groups), routed, table, target, seed)
+            space = self._space(limits, judge, show)
             chosen = self._search(space, seed)
+            chance, notes = np.nan, []
+            if judge.sample is not None:
+                chance = Chance(table, judge.sample).of(chosen, jointly=True)
+                notes = [*judge.sample.notes, *notes_on(chance)]
 
-        self._remember(table, target, judge.engine, seed, judge.notes, self._why_stopped(chosen, limits))
+        self._remember(table, target, judge.engine, seed, notes, space.stop_reason)
+        self.chance_ = chance
         self.support_ = np.isin(np.arange(table.n_columns), chosen)
         self.score_, self.scoring_, self.folds_ = space.scores[chosen], judge.scoring, judge.folds
         self._scores, self._path, self._chosen = space.scores, space.path, chosen
@@ -215,42 +241,51 @@ class SubsetSearch(Selector):
                 "Use strategy='forward', or narrow the table first with Boruta or MRMR."
             )
 
-    def _judge(self, X: Any, y: Any, groups: Any, table: Table, target: Target | None, seed: int) -> _Judge:
+    def _judge(
+        self, X: Any, vectors: Vectors, routed: Routed, table: Table, target: Target | None, seed: int
+    ) -> _Judge:
+        y, sample_weight, groups = vectors.y, vectors.sample_weight, vectors.groups
         if target is None:
+            if sample_weight is not None:
+                raise ValueError("An evaluator function is given no rows, so it takes no sample_weight.")
             return _Judge(
-                by_function(self.evaluator, table), Device("function", "as given"), "score", None, []
+                by_function(self.evaluator, table), Device("function", "as given"), "score", None, None
             )
         if self.estimator is not None:
+            # Its notes are dropped: they hold for the test of chance, while the model gets y as it is.
+            sample = replace(read_sample(table, target, sample_weight, groups), notes=[])
             # Unshuffled, so that a count means the folds that it means to scikit-learn.
-            folds = fix_folds(self.cv, table, target, groups, shuffle_seed=None)
-            evaluate = by_estimator(self.estimator, self.scoring, X, y, table, folds, self.n_jobs)
+            folds = within(fix_folds(self.cv, table, target, groups, None, routed.split), sample.rows)
+            evaluate = by_estimator(self.estimator, self.scoring, X, y, table, folds, routed, self.n_jobs)
             scoring = self.scoring if isinstance(self.scoring, str) else "score"
-            return _Judge(evaluate, Device("estimator", "as given"), scoring, folds, [])
+            return _Judge(evaluate, Device("estimator", "as given"), scoring, folds, sample)
         device = choose_device(self.engine)
         dataset = prepare(
             table,
             target,
             device.xp,
+            weights=read_weights(sample_weight, table),
             robust_target="auto",
             # A copy of a training row is no test, but folds of the caller's making are left as they are.
             merge_duplicates="auto" if isinstance(self.cv, Integral) and groups is None else False,
             threads=thread_count(self.n_jobs),
         )
-        folds = fix_folds(self.cv, table, target, groups, shuffle_seed=seed)
+        labels = read_groups(groups, table)
+        if labels is not None:
+            labels = move(labels, device.xp)[slice(None) if dataset.rows is None else dataset.rows]
+        sample = replace(
+            Sample.of(dataset.target, dataset.weights, labels, dataset.rows), notes=dataset.notes
+        )
+        folds = within(fix_folds(self.cv, table, target, groups, seed, routed.split), dataset.rows)
         tree = TreeEvaluator(dataset, folds, self.max_depth, self.min_samples_leaf)
-        return _Judge(tree, device, tree.scoring, folds, dataset.notes)
+        return _Judge(tree, device, tree.scoring, folds, sample, chance_gains(dataset, sample))
 
-    def _space(self, limits: Limits, evaluate: Evaluator, show: Watcher) -> Space:
-        if self.tol == "auto" and isinstance(evaluate, TreeEvaluator) and not self.strict:
-            return Space(limits, evaluate, evaluate.chance_gain, strict=False, tol_is_share=True, show=show)
-        return Space(limits, evaluate, 0.0 if self.tol == "auto" else float(self.tol), self.strict, show=show)
-
-    def _why_stopped(self, chosen: Subset, limits: Limits) -> str:
-        if self.strategy == "exhaustive":
-            return "every allowed subset was scored"
-        if len(chosen) == limits.max_size < limits.n_columns:
-            return "no more columns were allowed"
-        return "no further step improved the score by enough"
+    def _space(self, limits: Limits, judge: _Judge, show: Watcher) -> Space:
+        if self.tol != "auto":
+            return Space(limits, judge.evaluate, float(self.tol), self.strict, show=show)
+        return Space(
+            limits, judge.evaluate, 0.0, self.strict, None if self.strict else judge.chance_gains, show
+        )
 
     def _search(self, space: Space, seed: int) -> Subset:
         match self.strategy:
@@ -314,6 +349,23 @@ class SubsetSearch(Selector):
         from gpuboruta.search.plot import plot_steps
 
         return plot_steps(self.summary(), self.scoring_, ax)
+
+    def get_metadata_routing(self) -> Any:
+        """Say what the search, its splitter, its estimator and its scorer take.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRouter
+            For scikit-learn's metadata routing.
+        """
+        return router_of(self, copy.deepcopy(super().get_metadata_routing()))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A generator cannot be pickled, so its folds stand in for it."""
+        if isinstance(self.cv, Iterator) and (unread := list(self.cv)):
+            self.cv = unread  # reading it here must not cost the caller a fit
+        state = dict(super().__getstate__())
+        return state | {"cv": state.get("folds_") or []} if isinstance(self.cv, Iterator) else state
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold, check_cv
 
-from gpuboruta.table import ClassTarget, Table, Target, read_groups, to_host
+from gpuboruta.table import Array, ClassTarget, Table, Target, read_groups, to_host
 
 Folds = list[tuple[np.ndarray, np.ndarray]]  # training rows and test rows
 
 
-def fix_folds(cv: Any, table: Table, target: Target, groups: Any, shuffle_seed: int | None) -> Folds:
+def fix_folds(
+    cv: Any, table: Table, target: Target, groups: Any, shuffle_seed: int | None, routed: dict[str, Any]
+) -> Folds:
     """A count gives stratified folds for classes, keeps groups whole, and shuffles if given a seed."""
     y = to_host(target.values)
     groups = None if groups is None else to_host(read_groups(groups, table))
@@ -20,7 +22,7 @@ def fix_folds(cv: Any, table: Table, target: Target, groups: Any, shuffle_seed: 
         # A class too small to reach every fold is still used where it falls.
         warnings.filterwarnings("ignore", "The least populated class")
         splitter = _splitter(cv, y, isinstance(target, ClassTarget), groups is not None, shuffle_seed)
-        splits = list(splitter.split(np.empty((table.n_rows, 0)), y, groups))
+        splits = list(splitter.split(np.empty((table.n_rows, 0)), y, **{"groups": groups} | routed))
     rows = np.arange(table.n_rows)
     folds = [
         (rows[to_host(train)], rows[to_host(test)]) for train, test in splits if len(train) and len(test)
@@ -29,6 +31,17 @@ def fix_folds(cv: Any, table: Table, target: Target, groups: Any, shuffle_seed: 
         raise ValueError("cv gave no folds. A generator serves one fit only: pass a list of its splits.")
     if len(folds) < len(splits):
         raise ValueError("A fold has no training rows or no test rows. Use fewer folds.")
+    return folds
+
+
+def within(folds: Folds, rows: Array | None) -> Folds:
+    """The folds without the other rows, and without a fold that this leaves empty."""
+    if rows is None:
+        return folds
+    rows = to_host(rows)
+    folds = [(train[np.isin(train, rows)], test[np.isin(test, rows)]) for train, test in folds]
+    if not (folds := [(train, test) for train, test in folds if len(train) and len(test)]):
+        raise ValueError("No fold has both training rows and test rows with a positive weight.")
     return folds
 
 

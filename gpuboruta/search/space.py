@@ -63,9 +63,10 @@ class Space:
     evaluate: Evaluator
     tol: float
     strict: bool
-    tol_is_share: bool = False  # of a loss, whose negative is the score
+    shares: Sequence[float] | None = None  # in place of tol: what each column must save of a loss
     show: Watcher = lambda state: None
     batch_size: int = 8
+    stop_reason: str = ""
     scores: dict[Subset, float] = field(default_factory=dict)  # in the order of evaluation
     path: list[Subset] = field(default_factory=list)  # the subsets that the search stood on
 
@@ -86,7 +87,10 @@ class Space:
     def merit(self, subset: Subset) -> tuple[float, int]:
         """Orders scored subsets: each column costs `tol`, and unless strict the smaller wins a tie."""
         score, size = self.scores[subset], len(subset)
-        value = score * (1 + self.tol) ** size if self.tol_is_share else score - self.tol * size
+        if self.shares is None:
+            value = score - self.tol * size
+        else:  # the score is minus the loss
+            value = score * math.prod(1 + self.shares[column] for column in subset)
         return value, 0 if self.strict else -size
 
     def best(self, subsets: Sequence[Subset]) -> Subset:

@@ -14,17 +14,30 @@ Moves = Callable[[Subset], list[Subset]]
 
 def forward(space: Space, floating: bool) -> Subset:
     limits = space.limits
-    return _sequential(
+    chosen = _sequential(
         space, limits.kept, limits.max_size, limits.additions, limits.removals if floating else None
     )
+    if len(space.path[-1]) < limits.max_size:
+        space.stop_reason = "no further column improved the score by enough"
+    else:
+        is_whole = limits.max_size == limits.n_columns
+        space.stop_reason = "no column was left to add" if is_whole else "no more columns were allowed"
+    return chosen
 
 
 def backward(space: Space, floating: bool) -> Subset:
     limits = space.limits
     everything = tuple(range(limits.n_columns))
-    return _sequential(
+    chosen = _sequential(
         space, everything, limits.min_size, limits.removals, limits.additions if floating else None
     )
+    if len(space.path[-1]) == limits.min_size:
+        space.stop_reason = "one column was left" if limits.min_size == 1 else "no fewer columns were allowed"
+    elif space.strict:
+        space.stop_reason = "no further removal improved the score by enough"
+    else:
+        space.stop_reason = "any further removal cost too much of the score"
+    return chosen
 
 
 def _sequential(space: Space, start: Subset, last_size: int, onward: Moves, back: Moves | None) -> Subset:
@@ -50,6 +63,7 @@ def _sequential(space: Space, start: Subset, last_size: int, onward: Moves, back
 
 
 def hill_climbing(space: Space, n_restarts: int, rng: np.random.Generator) -> Subset:
+    space.stop_reason = f"each of {1 + n_restarts:,} climb(s) reached a subset that no allowed step improved"
     return space.best([climb(space, _random_subset(space.limits, rng)) for _ in range(1 + n_restarts)])
 
 
@@ -94,10 +108,12 @@ def best_first(space: Space, max_backtracks: int) -> Subset:
             value, smallness = space.merit(subset)
             heapq.heappush(queue, (-value, -smallness, next(arrivals), subset))
         if not queue:
+            space.stop_reason = "no subset was left to extend"
             return record
         current = heapq.heappop(queue)[-1]
         record, failures = (current, 0) if space.beats(current, record) else (record, failures + 1)
         if failures > max_backtracks:
+            space.stop_reason = f"{failures:,} subset(s) in a row did not improve on the best"
             return record
         space.visit(current)
         larger = limits.additions(current) if len(current) < limits.max_size else []
@@ -109,6 +125,7 @@ def exhaustive(space: Space) -> Subset:
     free = limits.outside(limits.kept)
     for size in limits.free_sizes():
         space.visit(space.best([tuple(sorted(limits.kept + extra)) for extra in combinations(free, size)]))
+    space.stop_reason = "every allowed subset was scored"
     return space.best(space.path)
 
 

@@ -7,17 +7,24 @@ from dataclasses import replace
 import numpy as np
 
 from gpuboruta.core.device import require_memory
+from gpuboruta.core.progress import pulse
 from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.engines.native import build_forest
+from gpuboruta.filters.blocks import CPU_BLOCK_CELLS
+from gpuboruta.filters.moments import shift
+from gpuboruta.filters.sample import Sample
 from gpuboruta.forest.base import TEST, TRAIN, UNUSED
 from gpuboruta.forest.data import encode
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.search.folds import Folds
 from gpuboruta.search.space import Subset
-from gpuboruta.table import ClassTarget, to_host
+from gpuboruta.table import to_host
 
 # Over the root of the row count, this is about the share of the loss that a lucky noise column saves.
+# See `sweeps` in benchmarks/search.py, which also tries LEAF_ROWS.
 CHANCE_GAIN = 0.6
+LEAF_ROWS = 0.5  # times the root of the row count
+_WIDEST_RANGE = 1e100  # of a target whose squared error is given in its own units
 
 
 class TreeEvaluator:
@@ -28,7 +35,7 @@ class TreeEvaluator:
     ) -> None:
         if min_samples_leaf == "auto":
             # Tiny leaves punish a column for its many values, and would let any flag beat a true signal.
-            min_samples_leaf = max(1, math.isqrt(dataset.n_rows) // 2)
+            min_samples_leaf = max(1, int(LEAF_ROWS * math.isqrt(dataset.n_rows)))
         settings = ForestSettings(
             balance_classes=False,
             max_depth=max_depth,
@@ -36,16 +43,29 @@ class TreeEvaluator:
             min_samples_split=2,
             n_jobs=dataset.threads,
         )
-        self.chance_gain = CHANCE_GAIN / math.sqrt(dataset.n_rows)
         self._roles = _roles(folds, dataset)
+        data = encode(dataset, settings)
+        self.scoring = f"minus the {'Brier score' if data.n_classes else 'squared error'}"
+        if not 1 / _WIDEST_RANGE < data.y_range < _WIDEST_RANGE:
+            data, self.scoring = (
+                replace(data, y_range=1.0),
+                f"{self.scoring}, over the target's squared range",
+            )
         # Leaves give class shares, not votes, so that a column about a rare class still moves the score.
-        self._forest = build_forest(replace(encode(dataset, settings), votes=False), settings)
-        self.scoring = (
-            f"minus the {'Brier score' if isinstance(dataset.target, ClassTarget) else 'squared error'}"
-        )
+        self._forest = build_forest(replace(data, votes=False), settings)
 
     def __call__(self, subsets: Sequence[Subset]) -> list[float]:
         return (-self._forest.held_out_losses(np.array(subsets), self._roles).mean(axis=1)).tolist()
+
+
+def chance_gains(dataset: Dataset, sample: Sample) -> list[float]:
+    """Per column. Luck saves more where there are fewer independent rows, as for a trait of whole groups."""
+    rows = np.full(len(dataset.bins), sample.size)
+    if sample.groups is not None:
+        for block in dataset.table.blocks(CPU_BLOCK_CELLS):
+            pulse()
+            rows[block] = to_host(sample.effective_rows(shift(dataset.bins[block] * 1.0, sample.weights)))
+    return (CHANCE_GAIN / np.sqrt(rows)).tolist()
 
 
 def _roles(folds: Folds, dataset: Dataset) -> np.ndarray:

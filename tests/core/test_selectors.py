@@ -40,7 +40,8 @@ class Cancelled(Exception):
 
 
 def cancel(state):
-    raise Cancelled(len(state), str(state))
+    if len(state):  # a slow start is reported too
+        raise Cancelled(len(state), str(state))
 
 
 def test_every_selector_says_what_it_decided(selector, table, tmp_path):

@@ -158,7 +158,13 @@ def test_bad_parameters_are_named(options, message):
 
 
 @pytest.mark.filterwarnings("ignore")
-@parametrize_with_checks([SubsetSearch(engine="cpu", random_state=0)])
+@parametrize_with_checks(
+    [SubsetSearch(engine="cpu", random_state=0)],
+    expected_failed_checks=lambda _: {
+        f"check_sample_weight_equivalence_on_{kind}_data": "a leaf's size counts rows, whatever their weight"
+        for kind in ("dense", "sparse")
+    },
+)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 

@@ -1,0 +1,51 @@
+"""From what the caller passed, to blocks whose rows and target cannot mislead a score."""
+
+from dataclasses import replace
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from gpuboruta.dataset.dataset import MIN_ROWS, prepare
+from gpuboruta.filters.blocks import Blocks
+from gpuboruta.filters.sample import Sample, read_sample
+from gpuboruta.table import Table, Target, as_table, to_host
+
+# Copied or interpolated rows make every column look relevant. Where this share of the columns still has a
+# p-value over a quarter, as three in four unrelated ones do, they are not looked for. See `sweeps` in
+# benchmarks/mrmr.py.
+CALM_SHARE = 0.6
+_SCREENED_COLUMNS, _HEAD_ROWS = 12, 64  # these bound the time
+
+
+def guarded_blocks(
+    table: Table, target: Target, xp: ModuleType, threads: int, sample_weight: Any = None, groups: Any = None
+) -> Blocks:
+    blocks = Blocks(table, read_sample(table, target, sample_weight, groups), xp, threads)
+    sample = blocks.sample
+    if groups is not None or blocks.table.n_rows < MIN_ROWS or _is_calm(blocks):
+        return blocks
+    options = dict(xp=xp, weights=sample.weights, merge_duplicates="auto", threads=threads)
+    if prepare(_most_varied(blocks), sample.target, **options).rows is None:
+        return blocks
+    dataset = prepare(blocks.table, sample.target, **options)
+    if dataset.rows is None:
+        return blocks
+    kept = Sample.of(dataset.target, dataset.weights, None, sample.take(dataset.rows).rows)
+    return Blocks(table, replace(kept, notes=[*sample.notes, *dataset.notes]), xp, threads)
+
+
+def _is_calm(blocks: Blocks) -> bool:
+    return bool((blocks.fits.padded(blocks.sample).p_values() > 1 / 4).mean() >= CALM_SHARE)
+
+
+def _most_varied(blocks: Blocks) -> Table:
+    """A few columns, which show such rows at a fraction of the whole table's cost."""
+    head = blocks.head(_HEAD_ROWS)
+    variety = np.zeros(blocks.table.n_columns)
+    if head is not None:
+        ordered = np.sort(to_host(head), axis=0)
+        variety = (ordered[1:] > ordered[:-1]).sum(axis=0)
+    variety[blocks.table.unordered] = -1  # coded by fold, so that copies of a row differ
+    columns = np.argsort(-variety, kind="stable")[:_SCREENED_COLUMNS]
+    return as_table(blocks.table.numbers(np.sort(columns)).T)
