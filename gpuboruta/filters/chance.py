@@ -43,9 +43,9 @@ class Chance:
         self._shares /= self._shares.sum()
         if isinstance(target, ClassTarget):
             self._classes, self._values = target.values, self._shares
-            self._class_shares = np.bincount(target.values, self._shares)
+            self._class_shares: np.ndarray = np.bincount(target.values, self._shares)
             self._spreads, self._shape = _indicator_shape(self._class_shares)
-            self._freedom = np.count_nonzero(self._class_shares) - 1
+            self._freedom = int(np.count_nonzero(self._class_shares)) - 1
         else:
             # Only the raw mean of another kind of number, such as a survival residual, has its meaning.
             numbers = self._ranks(target.numbers) if type(target) is NumberTarget else target.numbers

@@ -25,7 +25,7 @@ def guarded_blocks(
     sample = blocks.sample
     if groups is not None or blocks.table.n_rows < MIN_ROWS or _is_calm(blocks):
         return blocks
-    options = dict(xp=xp, weights=sample.weights, merge_duplicates="auto", threads=threads)
+    options: dict[str, Any] = dict(xp=xp, weights=sample.weights, merge_duplicates="auto", threads=threads)
     if prepare(_most_varied(blocks), sample.target, **options).rows is None:
         return blocks
     dataset = prepare(blocks.table, sample.target, **options)

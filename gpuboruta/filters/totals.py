@@ -26,7 +26,7 @@ class Totals(NamedTuple):
 def add_up(blocks: "Blocks") -> Totals:
     xp, target, n_rows = blocks.xp, blocks.target, blocks.table.n_rows
     if blocks.weights is not None:
-        return Totals(*np.zeros((2, blocks.table.n_columns)), None)
+        return Totals(np.zeros(blocks.table.n_columns), np.zeros(blocks.table.n_columns), None)
     most_classes = min(_MOST_CLASSES, n_rows // _ROWS_PER_CLASS)
     with_target = not isinstance(target, ClassTarget) or target.n_classes <= most_classes
     centred = target.numbers - target.numbers.mean()

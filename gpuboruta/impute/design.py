@@ -4,13 +4,14 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from itertools import accumulate, pairwise
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from gpuboruta.core.device import require_memory
 from gpuboruta.impute.columns import Column
+from gpuboruta.impute.donors import FEWEST_DONORS, MOST_DONORS, Donors, at_same_quantiles
 from gpuboruta.impute.normal import IncompleteRows, draw_missing, expected_given_the_rest
 from gpuboruta.impute.reading import Reader
 from gpuboruta.impute.scales import Choice, Quantity
@@ -18,6 +19,8 @@ from gpuboruta.table import Array, move, to_host
 from gpuboruta.table.changing import Changes
 
 MAX_WIDTH = 5000
+# A column that the others give to within this many standard deviations needs no donor (benchmark: imputed_shapes).
+NEARLY_EXACT = 0.02
 _FEWEST_PRODUCTS_FOR_THREADS = 10**9
 _thread_pools = cache(ThreadpoolController)  # finding the libraries is slow
 
@@ -44,11 +47,14 @@ class Design:
         self.xp, self.columns = xp, columns
         self.spans = [slice(start, stop) for start, stop in pairwise(edges)]
         self.gap_rows = []
+        self._lopsided: dict[int, Array] = {}  # those columns' values, by their place in `columns`
         matrix = xp.empty((edges[-1] + 1, table.n_rows))
         matrix[-1] = 1
         for column, span in zip(columns, self.spans, strict=True):
             values, gap_rows = column.read(reader)
             column.scale.encode(values, matrix[span])
+            if column.levels is None and cast(Quantity, column.scale).is_lopsided:
+                self._lopsided[len(self.gap_rows)] = values
             self.gap_rows.append(gap_rows)
         self.rows = IncompleteRows(matrix)
         self._place_of_row = xp.zeros(table.n_rows, dtype=np.int64)
@@ -68,44 +74,72 @@ class Design:
         coarse = self.xp.rint(self.rows.incomplete[:1000] * 2.0**16).astype(np.int64)
         return (int(coarse.sum()) + int(self.rows.gaps.cells.sum())) % 2**63
 
-    def draw(self, precision: np.ndarray, random: np.random.Generator) -> Changes:
-        """Values for every gap."""
-        xp, precision = self.xp, move(precision, self.xp)
+    def donors(
+        self, precision: np.ndarray, is_unseen: np.ndarray, random: np.random.Generator
+    ) -> dict[int, Donors]:
+        """For each lopsided column. They are rows that the model has not seen, like most gaps' rows."""
+        if not self._lopsided:
+            return {}
+        xp, data, precision = self.xp, self.rows, move(precision, self.xp)
+        is_donor = move(is_unseen & (random.random(len(is_unseen)) * is_unseen.sum() < MOST_DONORS), xp)
+        complete, incomplete = (
+            xp.flatnonzero(is_donor[rows]) for rows in (data.complete_rows, data.incomplete_rows)
+        )
+        drawn = draw_missing(
+            data.incomplete.take(incomplete, axis=0), data.gaps.subset(incomplete), precision, random
+        )
+        completed = xp.concatenate([data.complete.take(complete, axis=0), drawn])
+        rows = xp.concatenate([data.complete_rows[complete], data.incomplete_rows[incomplete]])
+        known = {}
+        for at, all_values in self._lopsided.items():
+            is_gap = xp.isnan(values := all_values[rows])
+            if len(places := xp.flatnonzero(~is_gap)) >= FEWEST_DONORS:
+                known[at] = places, values[places]
+                self._reshape(completed, xp.flatnonzero(is_gap), at, values[places])
+        donors = {}
+        for at, (places, values) in known.items():
+            predictions = expected_given_the_rest(completed, self.spans[at], precision)[:, 0]
+            donors[at] = Donors.of(predictions[places], values, random)
+        return donors
+
+    def _reshape(self, completed: Array, places: Array, at: int, observed: Array) -> None:
+        """Give a column's normal draws its own shape, so that predictions from them look like any others."""
+        self._put(completed, places, at, at_same_quantiles(completed[places, self.spans[at].start], observed))
+
+    def _put(self, completed: Array, places: Array, at: int, values: Array) -> None:
+        encoded = self.xp.empty((self.columns[at].scale.width, len(values)))
+        self.columns[at].scale.encode(values, encoded)
+        completed[places, self.spans[at]] = encoded.T
+
+    def draw(self, precision: np.ndarray, donors: dict[int, Donors], random: np.random.Generator) -> Changes:
+        """Values for every gap. Donors' values and levels are drawn in turn, each given those before it."""
+        xp, noises, precision = self.xp, precision.diagonal() ** -0.5, move(precision, self.xp)
         completed = draw_missing(self.rows.incomplete, self.rows.gaps, precision, random)
+        for at in donors:
+            self._reshape(completed, self._place_of_row[self.gap_rows[at]], at, donors[at].values)
         changes = {}
-        for column, span, rows in zip(self.columns, self.spans, self.gap_rows, strict=True):
+        for at, (column, span, rows) in enumerate(zip(self.columns, self.spans, self.gap_rows, strict=True)):
             if not len(rows):
                 continue
-            if isinstance(column.scale, Quantity):
-                values = column.scale.decode(completed[:, span.start][self._place_of_row[rows]])
+            places = self._place_of_row[rows]
+            if isinstance(column.scale, Quantity) and at not in donors:
+                values = column.scale.decode(completed[:, span.start][places])
             elif column.scale.width == 0:
                 values = xp.zeros(len(rows))
             else:
-                values = _choose(
-                    column.scale, completed, self._place_of_row[rows], span, precision, random, xp
-                )
+                expected = expected_given_the_rest(completed.take(places, axis=0), span, precision)
+                if isinstance(column.scale, Choice):
+                    # The indicators' own normal draws are not used as probabilities. That would add their
+                    # noise twice, and draw a rare level several times too often.
+                    values = column.scale.sample(expected, random)
+                elif (noise := noises[span.start]) < NEARLY_EXACT:
+                    values = column.scale.decode(
+                        expected[:, 0] + move(random.normal(0, noise, len(rows)), xp)
+                    )
+                else:
+                    values = column.scale.allowed(donors[at].match(expected[:, 0], random))
+                self._put(completed, places, at, values)
             if column.levels is not None:
                 values = column.levels[to_host(values).astype(np.int64)]
             changes[column.position] = rows, values
         return changes
-
-
-def _choose(
-    scale: Choice,
-    completed: Array,
-    places: Array,
-    span: slice,
-    precision: Array,
-    random: np.random.Generator,
-    xp: ModuleType,
-) -> Array:
-    """Draw levels given the rest of each row, and put them in `completed` for later columns to agree with.
-
-    The indicators' own normal draws are not used as probabilities. That would add their noise twice,
-    and draw a rare level several times too often.
-    """
-    codes = scale.sample(expected_given_the_rest(completed.take(places, axis=0), span, precision), random)
-    indicators = xp.empty((scale.width, len(codes)))
-    scale.encode(codes, indicators)
-    completed[places, span] = indicators.T
-    return codes

@@ -31,7 +31,7 @@ class MultipleImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Fill gaps with plausible values, m times over, by the method of R's Amelia.
 
     Each imputation fits a multivariate normal to a bootstrap sample by EM, then draws every gap given the
-    rest of its row. Types, names, the index and observed cells come back untouched.
+    rest of its row. A skewed column's gaps take the observed values of similar rows. Types, names, the index and observed cells come back untouched.
 
     Parameters
     ----------
@@ -44,7 +44,7 @@ class MultipleImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     ordinal : list or dict, optional
         Columns with ordered levels, or a dict from a column to its levels, lowest first.
     logs : list, optional
-        Skewed columns whose logarithm is modelled.
+        Columns whose logarithm is modelled, because that is what varies in line with the others.
     bounds : dict, optional
         From a column to the (low, high) of its draws. An end that is None is the observed one.
     ridge : float or "auto", default="auto"
@@ -181,12 +181,16 @@ class MultipleImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def _draws(self, X: Any, table: Table, design: Design) -> Callable[[int], Any]:
         # Seeded by the data too, or rows that arrive one at a time would all get the same noise.
-        seed, precisions = [self.seed_, design.fingerprint()], self.precisions_
+        seed = [self.seed_, design.fingerprint()]
+        donors = getattr(
+            self, "_donors", [{}] * len(self.precisions_)
+        )  # which earlier releases' pickles lack
+        models = list(zip(self.precisions_, donors, strict=True))
 
         def draw(index: int) -> Any:
             random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[index]))
             with design.suitable_threads():
-                changes = design.draw(precisions[index % len(precisions)], random) if design.has_gaps else {}
+                changes = design.draw(*models[index % len(models)], random) if design.has_gaps else {}
             return with_changes(X, table, changes)
 
         return draw
@@ -206,16 +210,17 @@ class MultipleImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         design, passed_through = self._design(table, device)
         with design.suitable_threads():
             ridge = automatic_ridge(design.rows) if isinstance(self.ridge, str) else float(self.ridge)
-            fits = []
+            fits, donors = [], []
             for random in np.random.default_rng(seed).spawn(self.m):
                 weights = np.bincount(
                     random.integers(table.n_rows, size=table.n_rows), minlength=table.n_rows
                 )
                 fits.append(fit_normal(design.rows, weights, ridge, self.max_iter, self.tol))
+                donors.append(design.donors(fits[-1].precision, weights == 0, random))
 
         remember_columns(self, table)
         self.modelled_, self.passed_through_ = design.columns, passed_through
-        self.precisions_ = [fit.precision for fit in fits]
+        self.precisions_, self._donors = [fit.precision for fit in fits], donors
         self.n_iter_, self.converged_ = max(fit.n_iter for fit in fits), all(fit.converged for fit in fits)
         self.ridge_, self.engine_, self.seed_ = ridge, device.engine, seed
         self._warn(n_unconverged=sum(not fit.converged for fit in fits))

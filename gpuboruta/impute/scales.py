@@ -4,11 +4,15 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import ndtr
 
 from gpuboruta.table import Array, array_module, move
 
 # Rarer levels share one indicator, so that a column of postcodes cannot swamp the model.
 MAX_INDICATORS = 63
+# No normal fits a column if this share of its draws would pass the observed ends, beyond the share that a
+# sample of a true normal leaves there (benchmark: imputed_shapes).
+MOST_CLIPPED = 0.01
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Quantity:
     log_from: float | None  # the least observed value, where the logarithm is modelled
     centre: float
     spread: float
+    is_lopsided: bool = False  # skewed or bounded, so that normal draws would pile up at an end
     width = 1
 
     @classmethod
@@ -30,7 +35,13 @@ class Quantity:
         size = float(abs(modelled).max())  # divided out, since the squares of extreme values overflow
         modelled = modelled / size
         spread = float(modelled.std()) or 1.0
-        return cls(low, high, whole, log_from, size * float(modelled.mean()), size * spread)
+        centre, margin = float(modelled.mean()), 0.5 * whole / size
+        beyond = np.array([float(modelled.min()) - centre, centre - float(modelled.max())]) - margin
+        below, above = ndtr(beyond / spread)
+        # An infinite bound asks for draws past the observed values, so only a skewed column then takes donors.
+        misfit = below + above if np.isfinite([low, high]).all() else abs(below - above)
+        is_lopsided = not log and bool(misfit > MOST_CLIPPED + 4 / len(observed))
+        return cls(low, high, whole, log_from, size * centre, size * spread, is_lopsided)
 
     def encode(self, values: Array, out: Array) -> None:
         xp = array_module(values)
@@ -44,6 +55,10 @@ class Quantity:
         values = drawn * self.spread + self.centre
         if self.log_from is not None:
             values = xp.exp(values) + (0 if self.log_from > 0 else self.log_from - 1)
+        return self.allowed(values)
+
+    def allowed(self, values: Array) -> Array:
+        xp = array_module(values)
         return xp.clip(xp.rint(values) if self.whole else values, self.low, self.high) + 0.0  # no -0.0
 
 
