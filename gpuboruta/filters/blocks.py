@@ -13,7 +13,7 @@ from gpuboruta.core.device import free_memory, require_memory
 from gpuboruta.core.progress import map_tasks, pulse
 from gpuboruta.filters.levels import LevelEncoder
 from gpuboruta.filters.linear import Fits, fit_columns
-from gpuboruta.filters.moments import SAFE_SQUARES, sum_squares
+from gpuboruta.filters.moments import SAFE_SQUARES
 from gpuboruta.filters.sample import Sample
 from gpuboruta.filters.totals import Totals, add_up
 from gpuboruta.table import Array, Table, array_module, move, to_host
@@ -44,8 +44,8 @@ class Blocks:
         self.target, self.weights = self.sample.target, self.sample.weights
         cells = CPU_BLOCK_CELLS if xp is np else min(GPU_BLOCK_CELLS, free_memory(xp) // GPU_BYTES_PER_CELL)
         self.block_width = max(1, cells // table.n_rows)
-        self._scales = np.zeros(table.n_columns)  # 0 until a column has been looked at
-        self._has_infinity = np.zeros(table.n_columns, bool)
+        self._scales, self._is_seen = np.ones(table.n_columns), np.zeros(table.n_columns, bool)
+        self._ends = np.tile([[-np.inf], [np.inf]], table.n_columns)  # what stands for infinity, once scaled
         self._tile_height, self._sparsest_run = table.n_rows, SPARSEST_RUN_BY_COLUMN
         self._array = array = table.array  # stays None for a sparse table
         if not table.is_sparse:
@@ -108,20 +108,29 @@ class Blocks:
     def read_scaled(self, columns: np.ndarray) -> Array:
         """As `read`, with columns of extreme size brought near 1, and infinity next to the finite values."""
         values = self.read(columns)
-        if not self._scales[columns].all():
-            self._scales[columns] = self._find_scales(columns, values)
-        scales = self._scales[columns]
-        values = values if (scales == 1).all() else values / self.xp.asarray(scales)[:, None]
-        return _made_finite(values) if self._has_infinity[columns].any() else values
+        if not self._is_seen[columns].all():
+            self._look_at(columns, values)
+        return self._scaled(values, columns)
 
-    def _find_scales(self, columns: np.ndarray, values: Array) -> np.ndarray:
-        low, high = SAFE_SQUARES
-        squares = to_host(sum_squares(values))
-        if ((squares > low) & (squares < high)).all():
-            return np.ones(len(columns))
-        self._has_infinity[columns] = to_host(self.xp.isinf(values).any(axis=1))
-        largest = to_host(self.xp.where(self.xp.isfinite(values), abs(values), 0).max(axis=1))
-        return np.where((largest > 0) & ((largest < low**0.5) | (largest > high**0.5)), largest, 1.0)
+    def _scaled(self, values: Array, columns: np.ndarray) -> Array:
+        scales, ends = self._scales[columns, None], self._ends[:, columns, None]
+        values = values if (scales == 1).all() else values / self.xp.asarray(scales)
+        return values if np.isinf(ends).all() else self.xp.clip(values, *self.xp.asarray(ends))
+
+    def _look_at(self, columns: np.ndarray, values: Array) -> None:
+        xp, (tiny, huge) = self.xp, np.sqrt(SAFE_SQUARES)
+        self._is_seen[columns] = True
+        largest = np.fmax(*(abs(end) for end in _ends_of(values, skip_infinity=False)))
+        if len(infinite := np.flatnonzero(np.isinf(largest))):
+            values = values[xp.asarray(infinite)]
+            ends = np.nan_to_num(_ends_of(values, skip_infinity=True))
+            largest[infinite] = abs(ends).max(axis=0)
+        self._scales[columns] = np.where((largest > 0) & ((largest < tiny) | (largest > huge)), largest, 1.0)
+        if len(infinite):
+            # One average step beyond the finite values: infinity keeps its order, and is no outlier.
+            low, high = ends / self._scales[columns[infinite]]
+            step = np.where(high > low, (high - low) / values.shape[1], abs(high) + 1)
+            self._ends[:, columns[infinite]] = low - step, high + step
 
     def map_blocks(self, work: Callable[[np.ndarray], Array], columns: np.ndarray) -> np.ndarray:
         """`work` on each block of these columns, joined on the host along the first axis."""
@@ -134,6 +143,7 @@ class Blocks:
     ) -> np.ndarray:
         """The sum over runs of rows of `work(values - offsets, rows)`, which gives [columns][any].
 
+        The values are scaled where `read_scaled` has seen the need.
         Unlike a block of a tall table, a tile has many columns to share the cache in any layout.
         """
 
@@ -144,6 +154,7 @@ class Blocks:
                 read = np.arange(wanted[0], wanted[-1] + 1)
             values = move(self._gather(read, rows), self.xp).astype(np.float64, copy=False)
             with np.errstate(all="ignore"):
+                values = self._scaled(values, read)
                 if offsets is not None and offsets[read].any():
                     values = values - self.xp.asarray(offsets[read, None])
                 sums = to_host(work(values, rows))
@@ -173,15 +184,17 @@ def _cut(length: int, step: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, length, step)]
 
 
-def _made_finite(values: Array) -> Array:
-    """Infinity lies one average step beyond the finite values: it keeps its order, and is no outlier."""
+def _ends_of(values: Array, skip_infinity: bool) -> np.ndarray:
+    """[least, greatest][columns] on the host; NaN where there is none."""
     xp = array_module(values)
-    is_finite = xp.isfinite(values)
-    counts = is_finite.sum(axis=1, keepdims=True)
-    low = xp.where(counts > 0, xp.where(is_finite, values, np.inf).min(axis=1, keepdims=True), 0)
-    high = xp.where(counts > 0, xp.where(is_finite, values, -np.inf).max(axis=1, keepdims=True), 0)
-    step = xp.where(high > low, (high - low) / xp.maximum(counts, 1), abs(high) + 1)
-    return xp.where(values == np.inf, high + step, xp.where(values == -np.inf, low - step, values))
+    values = xp.where(xp.isinf(values), np.nan, values) if skip_infinity else values
+    if xp is np:  # nanmin would warn of an empty column
+        return np.stack([np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)])
+    missing = xp.isnan(values)
+    ends = xp.stack(
+        [xp.where(missing, np.inf, values).min(axis=1), xp.where(missing, -np.inf, values).max(axis=1)]
+    )
+    return to_host(xp.where(missing.all(axis=1), np.nan, ends))
 
 
 @cache

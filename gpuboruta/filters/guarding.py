@@ -36,7 +36,7 @@ def guarded_blocks(
 
 
 def _is_calm(blocks: Blocks) -> bool:
-    return bool((blocks.fits.padded(blocks.sample).p_values() > 1 / 4).mean() >= CALM_SHARE)
+    return bool(1 - blocks.fits.padded(blocks.sample).are_significant(1 / 4).mean() >= CALM_SHARE)
 
 
 def _most_varied(blocks: Blocks) -> Table:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc
+from scipy.special import chdtri, fdtrc
 
 from gpuboruta.filters import moments
 from gpuboruta.filters.sample import Sample
@@ -19,11 +19,14 @@ class Fits(NamedTuple):
     shares: np.ndarray
     rows: np.ndarray  # effective ones
     n_parameters: np.ndarray
+    means: np.ndarray  # these are of the scaled columns, and weighted
+    lengths: np.ndarray  # about the mean
+    counts: np.ndarray
 
     def padded(self, sample: Sample) -> "Fits":
         """As if columns of few rows had further rows that explain nothing."""
         fullness = sample.fullness(self.rows)
-        return Fits(self.shares * fullness, moments.ratio(self.rows, fullness), self.n_parameters)
+        return self._replace(shares=self.shares * fullness, rows=moments.ratio(self.rows, fullness))
 
     def correlation(self) -> np.ndarray:
         return np.sqrt(self.shares.clip(max=1))
@@ -35,9 +38,11 @@ class Fits(NamedTuple):
         between, within = self._freedom
         return moments.explained_odds(self.shares * (within > 0)) * within / between
 
-    def p_values(self) -> np.ndarray:
-        between, within = self._freedom
-        return fdtrc(between, np.maximum(within, 1), self.f_statistic())
+    def are_significant(self, level: float) -> np.ndarray:
+        (between, within), f = self._freedom, self.f_statistic()
+        found = f * between > chdtri(1, level)  # a quick bound, since the F distribution is slow
+        found[found] = fdtrc(between[found], within[found], f[found]) < level
+        return found
 
     @property
     def _freedom(self) -> tuple[np.ndarray, np.ndarray]:
@@ -46,7 +51,8 @@ class Fits(NamedTuple):
 
 def fit_columns(blocks: "Blocks") -> Fits:
     totals, target, sample = blocks.totals, blocks.target, blocks.sample
-    fits = np.tile([np.nan, blocks.table.n_rows, 2], (blocks.table.n_columns, 1))
+    fits = np.tile([np.nan, blocks.table.n_rows, 2, 0, 0, blocks.table.n_rows], (blocks.table.n_columns, 1))
+    fits[:, 3], fits[:, 4] = totals.means, totals.lengths
     if totals.with_target is not None and sample.groups is None:
         is_plain = totals.lengths > 0
         sums, spreads = totals.with_target[is_plain], totals.lengths[is_plain] ** 2
@@ -59,9 +65,11 @@ def fit_columns(blocks: "Blocks") -> Fits:
     def fit_block(columns: np.ndarray) -> Array:
         shifted = moments.shift(blocks.read_scaled(columns), sample.weights)
         shares, n_parameters = moments.explained_share(shifted, target, sample.weights)
-        return blocks.xp.stack([shares, sample.effective_rows(shifted), n_parameters], axis=1)
+        means, lengths = shifted.origins + moments.ratio(shifted.sums, shifted.counts), shifted.spreads**0.5
+        fit = [shares, sample.effective_rows(shifted), n_parameters, means, lengths, shifted.counts]
+        return blocks.xp.stack(fit, axis=1)
 
     if len(left := np.flatnonzero(np.isnan(fits[:, 0]))):
         fits[left] = blocks.map_blocks(fit_block, left)
     fits[fits[:, 0] < moments.ROUNDING**2, 0] = 0
-    return Fits(*fits.T)
+    return Fits(*np.ascontiguousarray(fits.T))

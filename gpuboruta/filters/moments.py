@@ -1,5 +1,6 @@
 """Scores made of sums. Each takes float64 [columns][rows] and row weights, and skips missing values."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ class Shifted(NamedTuple):
     counts: Array  # [columns]. These three are weighted
     sums: Array
     spreads: Array  # sums of squares about the mean
+    origins: Array  # what was subtracted
 
 
 def shift(values: Array, weights: Array | None = None) -> Shifted:
@@ -29,18 +31,33 @@ def shift(values: Array, weights: Array | None = None) -> Shifted:
     total = float(values.shape[1] if weights is None else weights.sum())
     sums, counts = _add(values, weights), xp.full(len(values), total)
     if xp.isnan(sums).any():
-        observed = ~xp.isnan(values)
-        first_values = xp.take_along_axis(values, observed.argmax(axis=1)[:, None], axis=1)
-        shifted, present = xp.where(observed, values - first_values, 0.0), observed.astype("float64")
+        observed = values == values
+        origins = values[xp.arange(len(values)), observed.argmax(axis=1)]
+        shifted, present = _zero_filled(values - origins[:, None]), observed.astype("float64")
         counts = _add(present, weights)
     else:
         squares = sum_squares(values, weights)
         spreads = squares - sums * sums / counts
         if (spreads >= LEAST_SPREAD * squares).all():
-            return Shifted(values, None, counts, sums, spreads)
-        shifted, present = values - values[:, :1], None
+            return Shifted(values, None, counts, sums, spreads, xp.zeros(len(values)))
+        origins = values[:, 0]
+        shifted, present = values - origins[:, None], None
     sums = _add(shifted, weights)
-    return Shifted(shifted, present, counts, sums, _spread(sum_squares(shifted, weights), sums, counts))
+    spreads = _spread(sum_squares(shifted, weights), sums, counts)
+    return Shifted(shifted, present, counts, sums, spreads, origins)
+
+
+def _zero_filled(values: Array) -> Array:
+    """These two skip NaN, and unlike `where` do not stumble over scattered gaps."""
+    xp = array_module(values)
+    filled = xp.fmax(values, 0)
+    return xp.fmin(filled, values, out=filled)
+
+
+def unmasked(values: Array) -> tuple[Array, Array | None]:
+    """With 0 in the gaps; and where values are present, as in `Shifted`."""
+    observed = values == values
+    return (values, None) if observed.all() else (_zero_filled(values), observed.astype("float64"))
 
 
 def weighted(values: Array, weights: Array | None) -> Array:
@@ -68,29 +85,45 @@ def _spread(squares: Array, sums: Array, counts: Array) -> Array:
     return spread * (spread > ROUNDING * squares)
 
 
-def correlate(left: Shifted, right: Shifted, weights: Array | None = None) -> tuple[Array, Array]:
-    """Pearson's r (0 where undefined) and the weight of the rows that each pair shares, as [left][right]."""
-    xp = array_module(left.values)
-    right_values = weighted(right.values, weights)
-    left_sums, left_spreads = left.sums[:, None], left.spreads[:, None]
-    right_sums, right_spreads = right.sums[None], right.spreads[None]
-    shared = right.counts[None, :] if left.present is None else left.counts[:, None]
-    if right.present is not None:
-        right_present = weighted(right.present, weights)
-        shared = shared if left.present is None else left.present @ right_present.T
-        left_sums = left.values @ right_present.T
-        left_spreads = _spread((left.values * left.values) @ right_present.T, left_sums, shared)
-    if left.present is not None:
-        right_sums = left.present @ right_values.T
-        right_spreads = _spread(left.present @ (right_values * right.values).T, right_sums, shared)
-    products = left.values @ right_values.T - ratio(left_sums * right_sums, shared)
-    return xp.clip(ratio(products, xp.sqrt(left_spreads) * xp.sqrt(right_spreads)), -1, 1), shared
+def pair_sums(left: Sequence[Array], right: Sequence[Array], weights: Array | None) -> Array:
+    """Over the rows that each pair shares: [left][right][the sums of 1, x, x², y, y² and xy].
+
+    Each side starts with its values near 0 and where they are present, as a `Shifted` does.
+    """
+    xp = array_module(left[0])
+    (x, y), everywhere = (left[0], right[0]), xp.ones((1, left[0].shape[1]))
+    has_x, has_y = (everywhere if side[1] is None else side[1] for side in (left, right))
+    has_y, weighted_y = weighted(has_y, weights), weighted(y, weights)
+    factors = (
+        (has_x, has_y),
+        (x, has_y),
+        (x * x, has_y),
+        (has_x, weighted_y),
+        (has_x, weighted_y * y),
+        (x, weighted_y),
+    )
+    sums = xp.empty((len(x), len(y), len(factors)))
+    for at, (one, other) in enumerate(factors):
+        sums[..., at] = one @ other.T
+    return sums
+
+
+def correlation_of(sums: Array) -> Array:
+    """Pearson's r from `pair_sums`, and 0 where it is undefined."""
+    xp = array_module(sums)
+    count, x, xx, y, yy, xy = (sums[..., at] for at in range(6))
+    lengths = xp.sqrt(_spread(xx, x, count)) * xp.sqrt(_spread(yy, y, count))
+    return xp.clip(ratio(xy - ratio(x * y, count), lengths), -1, 1)
+
+
+def correlate(columns: Shifted, y: Array, weights: Array | None) -> Array:
+    return correlation_of(pair_sums(columns, shift(y[None], weights), weights))[:, 0]
 
 
 def explained_share(columns: Shifted, target: Target, weights: Array | None) -> tuple[Array, Array]:
     """Of each column's variance, by its classes' means or by a straight line; and that fit's parameters."""
     if not isinstance(target, ClassTarget):
-        share = correlate(columns, shift(target.numbers[None], weights), weights)[0][:, 0] ** 2
+        share = correlate(columns, target.numbers, weights) ** 2
         return share, array_module(share).full(len(share), 2)
     present = columns.present
     if present is None:

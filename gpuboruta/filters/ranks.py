@@ -47,8 +47,8 @@ def mid_ranks(values: Array, weights: Array | None = None) -> Array:
 
 
 def spearman(values: Array, target: Target, weights: Array | None) -> Array:
-    columns, y = (shift(mid_ranks(each, weights), weights) for each in (values, target.numbers[None]))
-    return beyond_rounding(abs(correlate(columns, y, weights)[0][:, 0]))
+    columns, y = shift(mid_ranks(values, weights), weights), mid_ranks(target.numbers[None], weights)[0]
+    return beyond_rounding(abs(correlate(columns, y, weights)))
 
 
 def kolmogorov_smirnov(values: Array, target: ClassTarget, weights: Array | None) -> Array:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gpuboruta.dataset.dataset import MIN_ROWS
 from gpuboruta.filters.moments import Shifted, ratio, shift, weighted
 from gpuboruta.table import (
     Array,
@@ -123,7 +124,8 @@ def read_sample(table: Table, target: Target, sample_weight: Any = None, groups:
         target, weights, labels = target.take(rows), weights[rows], None if labels is None else labels[rows]
         if (target.values == target.values[0]).all():
             raise ValueError("The target y is constant (one class) among the rows with a positive weight.")
-    target, notes = tamed(target)
+    # Among a handful of rows, one always holds most of the variance.
+    target, notes = tamed(target) if len(target.values) >= MIN_ROWS else (target, [])
     return replace(Sample.of(target, weights, labels, rows), notes=notes)
 
 

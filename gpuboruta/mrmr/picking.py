@@ -1,5 +1,6 @@
 """The greedy rule: pick the column whose relevance is largest against its redundancy with earlier picks."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ FLOOR = 0.001
 TIE = 1e-10
 # Columns whose bound is this near the highest are updated with it, to save trips to the data.
 REACH = 0.75
+_FIRST, _DOUBTFUL, _COPY, _PICKED = range(4)  # turns: a column waits until those of earlier turns are picked
 
 # count -> that many columns which are likely to be picked soon.
 Favourites = Callable[[int], np.ndarray]
@@ -53,34 +55,33 @@ class Picker:
         self.columns = np.flatnonzero(relevance > 0)
         self.relevance = relevance[self.columns]
         self.redundancy, self.denominator, self.copies_last = redundancy, denominator, copies_last
+        self._combine: np.ufunc = np.add if denominator == "mean" else np.maximum
         self.picks: list[int] = []
         self.seen = np.zeros(len(self.columns), dtype=np.intp)  # how many picks a column was compared with
-        self.excess = np.zeros(
-            len(self.columns)
-        )  # the sum or the largest of its redundancies above the floor
-        self.copies = np.zeros(0, dtype=np.intp)
-        self.waiting = self.copies if doubtful is None else np.flatnonzero(doubtful[self.columns])
+        self.excess = np.zeros(len(self.columns))  # the sum or the largest of its redundancies, less floors
+        self.turns = np.full(len(self.columns), _FIRST, np.int8)
+        if doubtful is not None:
+            self.turns[doubtful[self.columns]] = _DOUBTFUL
         self.history: list[np.ndarray] = []  # for a denominator function only
 
     def __iter__(self) -> Iterator[Pick]:
+        at_once = callable(self.denominator) or len(self.columns) <= self.few_columns
         while len(self.picks) < len(self.columns):
-            yield self._pick()
-
-    def _pick(self) -> Pick:
-        if not self.picks:
-            ready = self.relevance.copy()
-            ready[self.waiting] = 0
-            best = _first_best(ready if ready.any() else self.relevance)
-            redundancy, score = np.nan, self.relevance[best]
-        else:
-            search = self._search_all if callable(self.denominator) else self._search_bounds
-            best, redundancy, score = search()
-        self.picks.append(best)
-        return Pick(int(self.columns[best]), float(self.relevance[best]), float(redundancy), float(score))
+            if not self.picks:
+                best = _first_best(self.relevance * (self.turns == self.turns.min()))
+                redundancy, score = np.nan, self.relevance[best]
+            else:
+                best, redundancy, score = self._search_all() if at_once else self._search_bounds()
+            self.picks.append(best)
+            self.turns[best] = _PICKED
+            yield Pick(int(self.columns[best]), float(self.relevance[best]), float(redundancy), float(score))
 
     def _compare(self, candidates: np.ndarray, first_pick: int) -> np.ndarray:
         picks = self.columns[self.picks[first_pick:]]
-        return np.maximum(self.redundancy(self.columns[candidates], picks, self._favourites), FLOOR)
+        redundancies = np.maximum(self.redundancy(self.columns[candidates], picks, self._favourites), FLOOR)
+        if self.copies_last and redundancies.max() == 1:
+            self.turns[candidates[(redundancies == 1).any(axis=1)]] = _COPY
+        return redundancies
 
     def _favourites(self, count: int) -> np.ndarray:
         """By their scores against the picks that they have met. The others get the usual redundancy."""
@@ -88,55 +89,53 @@ class Picker:
         excess = self.excess / np.maximum(self.seen, 1) if self.denominator == "mean" else self.excess
         usual = np.median(excess[has_met]) if has_met.any() else 0.0
         scores = self.relevance / (FLOOR + np.where(has_met, excess, usual))
-        scores[self.waiting] = scores[self.copies] = scores[self.picks] = -1
-        best = np.argsort(-scores)[:count]
-        return self.columns[best[scores[best] > 0]]
+        best = np.lexsort((-scores, self.turns))[:count]
+        return self.columns[best[self.turns[best] < _COPY]]
 
     def _scores(self, candidates: np.ndarray, denominators: np.ndarray) -> np.ndarray:
-        with np.errstate(divide="ignore"):
-            scores = self.relevance[candidates] / denominators
+        scores = self.relevance[candidates] / denominators
         return scores if self.copies_last else np.where(abs(denominators - 1) < TIE, 0.0, scores)
 
+    @property
+    def _share(self) -> float:
+        return 1 / len(self.picks) if self.denominator == "mean" else 1.0
+
     def _search_all(self) -> tuple[int, float, float]:
-        assert callable(self.denominator)
-        left = np.delete(np.arange(len(self.columns)), self.picks)
-        self.history.append(np.full(len(self.columns), FLOOR))
-        self.history[-1][left] = self._compare(left, -1)[:, 0]
-        denominators = self.denominator(np.column_stack(self.history)[left])
-        if np.isnan(denominators).any():
-            raise ValueError("The denominator function returned NaN.")
-        scores = self._scores(left, denominators)
+        left = (self.turns < _PICKED).nonzero()[0]
+        redundancies = self._compare(left, -1)[:, 0]
+        if callable(self.denominator):
+            self.history.append(np.full(len(self.columns), FLOOR))
+            self.history[-1][left] = redundancies
+            denominators = self.denominator(np.column_stack(self.history)[left])
+            if np.isnan(denominators).any():
+                raise ValueError("The denominator function returned NaN.")
+        else:
+            self.excess[left] = excess = self._combine(self.excess[left], redundancies - FLOOR)
+            self.seen[:] = len(self.picks)
+            denominators = FLOOR + self._share * excess
+        with np.errstate(divide="ignore"):
+            scores = self._scores(left, denominators)
+        turns = self.turns[left]
+        scores[turns > turns.min()] = -np.inf
         best = _first_best(scores)
         return int(left[best]), denominators[best], scores[best]
 
     def _search_bounds(self) -> tuple[int, float, float]:
-        step = len(self.picks)
-        share = 1 / step if self.denominator == "mean" else 1.0
-        reach = REACH if len(self.columns) > self.few_columns else np.finfo(float).tiny
-        bounds = self.relevance / (FLOOR + share * self.excess)
-        bounds[self.waiting] = bounds[self.copies] = bounds[self.picks] = -1
+        step, share, turn = len(self.picks), self._share, self.turns.min()
+        bounds = np.where(self.turns == turn, self.relevance / (FLOOR + share * self.excess), -1)
         while (highest := bounds.max()) >= 0:
             best = _first_best(bounds, highest)
             if self.seen[best] == step:
                 return best, FLOOR + share * self.excess[best], bounds[best]
-            contenders = np.flatnonzero(bounds >= reach * highest)
+            contenders = np.flatnonzero(bounds >= REACH * highest)
             if (self.seen[contenders] == 0).any():
                 # A first comparison shrinks a bound many times over, so take the next ones down with it.
-                contenders = np.flatnonzero(bounds >= min(reach, 1 / 8) * highest)
+                contenders = np.flatnonzero(bounds >= highest / 8)
             contenders = contenders[self.seen[contenders] < step]
             self._catch_up(contenders)
-            bounds[contenders] = self._scores(contenders, FLOOR + share * self.excess[contenders])
-            bounds[self.copies] = -1
-        if len(self.waiting):
-            self.waiting = self.waiting[:0]
-            return self._search_bounds()
-        # Only copies are left: they now compete with each other.
-        left = np.setdiff1d(self.copies, self.picks)
-        self._catch_up(left[self.seen[left] < step])
-        denominators = FLOOR + share * self.excess[left]
-        scores = self._scores(left, denominators)
-        best = _first_best(scores)
-        return int(left[best]), denominators[best], scores[best]
+            scores = self._scores(contenders, FLOOR + share * self.excess[contenders])
+            bounds[contenders] = np.where(self.turns[contenders] == turn, scores, -1)
+        return self._search_bounds()  # all whose turn it was proved to be copies
 
     def _catch_up(self, candidates: np.ndarray) -> None:
         if len(candidates) <= self.few_columns:
@@ -152,15 +151,10 @@ class Picker:
         seen = self.seen[group]
         redundancies = self._compare(group, first_pick := seen.min())
         excess = (redundancies - FLOOR) * (np.arange(first_pick, len(self.picks)) >= seen[:, None])
-        if self.denominator == "mean":
-            self.excess[group] += excess.sum(axis=1)
-        else:
-            self.excess[group] = np.maximum(self.excess[group], excess.max(axis=1))
+        self.excess[group] = self._combine(self.excess[group], self._combine.reduce(excess, axis=1))
         self.seen[group] = len(self.picks)
-        if self.copies_last and (is_copy := redundancies == 1).any():
-            self.copies = np.union1d(self.copies, group[is_copy.any(axis=1)])
 
 
 def _first_best(scores: np.ndarray, highest: float | None = None) -> int:
     highest = scores.max() if highest is None else highest
-    return int(np.argmax(scores >= highest * (1 - np.sign(highest) * TIE)))
+    return int((scores >= highest * (1 - math.copysign(TIE, highest))).argmax())

@@ -22,7 +22,7 @@ def filter_relevance(blocks: Blocks, method: str, chance: Chance) -> tuple[np.nd
     """The scores, and which of them are doubtful."""
     if of_fits := METHODS[method].of_fits:
         fits = blocks.fits.padded(blocks.sample)
-        return of_fits(fits), fits.p_values() * blocks.table.n_columns > DOUBT
+        return of_fits(fits), ~fits.are_significant(DOUBT / blocks.table.n_columns)
     relevance = score_columns(blocks, method)
     return relevance, doubtful_columns(relevance, chance, sees_interactions=False)
 

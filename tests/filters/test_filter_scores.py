@@ -177,7 +177,7 @@ def test_an_ordered_category_keeps_its_order():
 @pytest.mark.parametrize(
     ("value", "y", "method", "message"),
     [
-        (np.inf, [0, 1] * 3, "f", "'b' holds infinity"),
+        (np.inf, [0, 1] * 3, "chi2", "'b' has negative or infinite"),
         (-1, [0, 1] * 3, "chi2", "'b' has negative"),
         (1, np.arange(6) / 7, "ks", "needs classes"),
         (1, list("abcabc"), "pearson", "numbers or two classes"),

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
+from scipy import stats
 from sklearn.feature_selection import f_classif
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -30,9 +31,12 @@ def correlated(seed=0, rows=120, columns=30, gaps=0.0):
 def in_full(X, y, k, denominator):
     """The textbook computation, over the whole table of correlations."""
     relevance, redundancy = filter_scores(X, y, engine="cpu"), X.corr().abs().fillna(0).clip(lower=0.001)
-    scores = {relevance.idxmax(): relevance.max()}
+    is_sure = X.shape[1] * pd.Series(stats.f.sf(relevance, 1, X.count() - 2), X.columns) < 0.01
+    scores = {}
     while len(scores) < k:
-        step = (relevance / redundancy[list(scores)].agg(denominator, axis=1)).drop(list(scores))
+        step = relevance / redundancy[list(scores)].agg(denominator, axis=1) if scores else relevance
+        step = step.drop(list(scores))
+        step = step[is_sure] if is_sure[step.index].any() else step
         scores[step.idxmax()] = step.max()
     return pd.Series(scores)
 
