@@ -5,6 +5,8 @@ Seeds start at 1,000, and no constant was chosen on them.
 
 import warnings
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
@@ -85,3 +87,133 @@ def chance_levels(n_tables: int) -> None:
 def _one_faint_column(rng: np.random.Generator) -> Case:
     X = normal(rng, 500, 20)
     return X, 0.2 * X["x0"] + 0.98 * rng.normal(size=500), {}
+
+
+# In each design the real columns come first. It gives X, y, and how many they are.
+Design = Callable[[np.random.Generator], tuple[pd.DataFrame, Any, int]]
+
+
+def related(rng: np.random.Generator, rows: int = 500, columns: int = 100) -> tuple[pd.DataFrame, Any, int]:
+    X = normal(rng, rows, columns)
+    X.iloc[:, 1:5] = 0.6 * X[["x0"]].to_numpy() + 0.8 * X.iloc[:, 1:5]
+    return X, X.iloc[:, :5].sum(axis=1) + 2 * rng.normal(size=rows), 5
+
+
+def faint_beside_echoes(rng: np.random.Generator) -> tuple[pd.DataFrame, Any, int]:
+    """One strong column and four faint ones. Twenty more only echo the strong one, and count as misses."""
+    X = normal(rng, 500, 100)
+    X.iloc[:, 5:25] = X[["x0"]].to_numpy() + 2 * X.iloc[:, 5:25]
+    return X, X["x0"] + 0.3 * X.iloc[:, 1:5].sum(axis=1) + rng.normal(size=500), 5
+
+
+def among_nearly_empty(rng: np.random.Generator) -> tuple[pd.DataFrame, Any, int]:
+    X = normal(rng, 400, 60)
+    y = X.iloc[:, :3].sum(axis=1) + 4 * rng.normal(size=400)
+    return X.mask(rng.random(X.shape) > np.r_[1, 1, 1, np.geomspace(0.01, 1, 57)]), y, 3
+
+
+def real_but_gappy(rng: np.random.Generator) -> tuple[pd.DataFrame, Any, int]:
+    X = normal(rng, 400, 60)
+    y = X.iloc[:, :3].sum(axis=1) + 2 * rng.normal(size=400)
+    return X.mask(rng.random(X.shape) > np.r_[0.1, 0.2, 0.4, np.ones(57)]), y, 3
+
+
+def levels(rng: np.random.Generator) -> tuple[pd.DataFrame, Any, int]:
+    sizes = [5, 30, 150] * 4
+    codes = rng.integers(sizes, size=(600, len(sizes)))
+    y = sum(0.3 * rng.normal(size=sizes[at])[codes[:, at]] for at in range(3)) + rng.normal(size=600)
+    return (pd.DataFrame(codes).astype(str) + "!").add_prefix("text").join(normal(rng, 600, 10)), y, 3
+
+
+def oversampled(rng: np.random.Generator, made: int = 600) -> tuple[pd.DataFrame, Any, int]:
+    """Rows made between rows of the rare class, as SMOTE makes them."""
+    X = normal(rng, 700, 12)
+    y = rng.random(700) < np.where(X["x0"] > 1, 0.4, 0.03)
+    rare = X[y].to_numpy()
+    nearest, start = (
+        ((rare[:, None] - rare) ** 2).sum(axis=2).argsort(axis=1),
+        rng.integers(len(rare), size=made),
+    )
+    ends = rare[nearest[start, rng.integers(1, 6, made)]]
+    rows = rare[start] + rng.random((made, 1)) * (ends - rare[start])
+    return pd.DataFrame(np.r_[X, rows], columns=X.columns), np.r_[y, np.ones(made, bool)], 1
+
+
+def graded(
+    rng: np.random.Generator, rows: int = 1000, classes: bool = False
+) -> tuple[pd.DataFrame, Any, int]:
+    X = normal(rng, rows, 20)
+    y = X.iloc[:, :4] @ [1, 0.8, 0.6, 0.4] + 0.7 * rng.normal(size=rows)
+    return X, y > 0 if classes else y, 4
+
+
+def _picked(selector: Any, design: Design, rng: np.random.Generator) -> list[float]:
+    X, y, n_real = design(rng)
+    is_real = selector.fit(X, y).get_support(indices=True) < n_real
+    return [is_real.sum(), (~is_real).sum()]
+
+
+def _best_scores(design: Design, rng: np.random.Generator) -> list[float]:
+    X, y, n_real = design(rng)
+    return [(np.argsort(-filter_scores(X, y, "pearson").to_numpy())[:n_real] < n_real).sum()]
+
+
+def _noise_that_beats_chance(made: int, rng: np.random.Generator) -> list[float]:
+    X, y, _ = oversampled(rng, made)
+    return [MRMR(3).fit(X.iloc[:, 1:], y).chance_ <= 0.05]
+
+
+def _by_mrmr(k: int, design: Design, **options: Any) -> Callable[[np.random.Generator], list[float]]:
+    return lambda rng: _picked(MRMR(k, n_jobs=1, **options), design, rng)[:1]
+
+
+def sweeps(n_tables: int) -> None:
+    search = SubsetSearch(n_jobs=1, random_state=0)
+    by_search = {
+        f"real / false, {rows} rows{', classes' * classes}": partial(
+            _picked, search, partial(graded, rows=rows, classes=classes)
+        )
+        for rows, classes in ((200, False), (1000, True), (3000, False))
+    }
+    on_levels = {"real of 3, text": _by_mrmr(3, levels)}
+    trials: dict[str, tuple[tuple, dict]] = {
+        "mrmr.relevance.DOUBT": (
+            (0.001, 0.01, 0.1, 1e9),
+            {
+                "real of 5, related": _by_mrmr(5, related),
+                "real of 5, faint": _by_mrmr(5, faint_beside_echoes),
+            },
+        ),
+        "mrmr.relevance.PATIENCE": (
+            (3, 20, 100),
+            {"real of 5, faint": _by_mrmr(5, faint_beside_echoes, relevance="spearman")},
+        ),
+        "filters.sample.FULL_ENOUGH": (
+            (1e-9, 0.25, 0.5, 1),
+            {
+                "real of 3, empty noise": partial(_best_scores, among_nearly_empty),
+                "real of 3, gappy real": partial(_best_scores, real_but_gappy),
+            },
+        ),
+        "filters.guarding.CALM_SHARE": (
+            (0, 0.45, 0.6, 0.75),
+            {f"noise passes, {made} made": partial(_noise_that_beats_chance, made) for made in (100, 600)},
+        ),
+        "filters.levels.FOLDS": ((2, 5, 10), on_levels),
+        "filters.levels.PRIOR_ROWS": ((1, 5, 25), on_levels),
+        "search.tree.CHANCE_GAIN": ((0.3, 0.6, 1.2), by_search),
+        "search.tree.LEAF_ROWS": ((0.25, 0.5, 1), by_search),
+    }
+    print(f"\nMeans over {n_tables} tables")
+    for name, (values, measures) in trials.items():
+        print(f"{name:<30}", *(f"{title:>32}" for title in measures))
+        for value in values:
+            with patch(f"gpuboruta.{name}", value):
+                means = [
+                    np.mean(list(map(measure, streams(n_tables))), axis=0) for measure in measures.values()
+                ]
+            print(
+                f"  {value:<28g}",
+                *(f"{' / '.join(map('{:.2f}'.format, mean)):>32}" for mean in means),
+                flush=True,
+            )

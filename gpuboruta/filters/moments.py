@@ -93,19 +93,13 @@ def pair_sums(left: Sequence[Array], right: Sequence[Array], weights: Array | No
     xp = array_module(left[0])
     (x, y), everywhere = (left[0], right[0]), xp.ones((1, left[0].shape[1]))
     has_x, has_y = (everywhere if side[1] is None else side[1] for side in (left, right))
-    has_y, weighted_y = weighted(has_y, weights), weighted(y, weights)
-    factors = (
-        (has_x, has_y),
-        (x, has_y),
-        (x * x, has_y),
-        (has_x, weighted_y),
-        (has_x, weighted_y * y),
-        (x, weighted_y),
-    )
-    sums = xp.empty((len(x), len(y), len(factors)))
-    for at, (one, other) in enumerate(factors):
-        sums[..., at] = one @ other.T
-    return sums
+    # Stacked, since one wide product is quicker than three narrow ones.
+    stacked, first, second = weighted(xp.concatenate([y, has_y, y * y]), weights), len(y), len(y) + len(has_y)
+    where_x, with_x = has_x @ stacked.T, x @ stacked[:second].T
+    sums = xp.empty((6, len(x), len(y)))
+    sums[0], sums[3], sums[4] = where_x[:, first:second], where_x[:, :first], where_x[:, second:]
+    sums[1], sums[2], sums[5] = with_x[:, first:], (x * x) @ stacked[first:second].T, with_x[:, :first]
+    return sums.transpose(1, 2, 0)
 
 
 def correlation_of(sums: Array) -> Array:

@@ -19,6 +19,7 @@ from gpuboruta.table import Array, array_module, move, to_host
 _SMALLEST_RIDGE_PER_ROW = 1e-7
 # Conditional covariances are summed as integers, so that the order of a GPU's atomic adds cannot matter.
 _FIXED_POINT = 2.0**32
+_LARGEST_FOR_LAPACK = 20
 
 
 @dataclass(frozen=True)
@@ -93,11 +94,25 @@ class _Blocks:
         total = xp.zeros(matrix.size, dtype=xp.uint64)  # CuPy adds atomically only to unsigned ones
         for batch, weight in zip(self.gaps.batches, self._weights, strict=True):
             positions = batch.block_positions(len(matrix))
-            inverses = xp.linalg.inv(matrix.take(positions))
+            inverses = _inverses(matrix.take(positions))
             values[batch.cells] = batch.multiply(inverses, values[batch.cells])
             inverses *= weight * fixed_point
             xp.add.at(total, positions.ravel(), inverses.astype(xp.int64).view(xp.uint64).ravel())
         return total.view(xp.int64).reshape(matrix.shape) / fixed_point
+
+
+def _inverses(blocks: Array) -> Array:
+    """Of [blocks][k][k] positive definite ones. Large ones go by halves, since products outrun LAPACK."""
+    xp, half = array_module(blocks), blocks.shape[1] // 2
+    if blocks.shape[1] <= _LARGEST_FOR_LAPACK:
+        return xp.linalg.inv(blocks)
+    first, inverses = _inverses(blocks[:, :half, :half]), xp.empty(blocks.shape)
+    slopes = first @ blocks[:, :half, half:]
+    inverses[:, half:, half:] = _inverses(blocks[:, half:, half:] - blocks[:, half:, :half] @ slopes)
+    inverses[:, :half, half:] = corner = -slopes @ inverses[:, half:, half:]
+    inverses[:, half:, :half] = corner.transpose(0, 2, 1)
+    inverses[:, :half, :half] = first - corner @ slopes.transpose(0, 2, 1)
+    return inverses
 
 
 class _Expectation:

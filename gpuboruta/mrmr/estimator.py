@@ -29,6 +29,8 @@ from gpuboruta.mrmr.relevance import (
 from gpuboruta.report.presenting import Selector
 from gpuboruta.table import as_table
 
+_BEST_PICKS = 3  # of a filter score, are tested against chance. The later ones hardly ever do better
+
 
 @dataclass(repr=False, eq=False)
 class MRMR(Selector):
@@ -146,7 +148,8 @@ class MRMR(Selector):
             for pick in islice(picker, self.k):
                 found.append(pick)
                 show(Progress(len(found), f"{len(found):,} picked"))
-            self.chance_ = chance.of([pick.column for pick in found], jointly=self.relevance != method)
+            columns, jointly = [pick.column for pick in found], self.relevance != method
+            self.chance_ = chance.of(columns if jointly else columns[:_BEST_PICKS], jointly)
 
         self._remember(table, target, device, seed, [*blocks.sample.notes, *notes_on(self.chance_)], "")
         self.picks_, self.relevance_ = found, relevance
