@@ -1,8 +1,9 @@
 """Whether mRMR and the searches pick right: `chance_` on noise, and each constant beside its neighbours.
 
-Seeds start at 1,000, and no constant was chosen on them.
+The constants were chosen on seeds under 2,000.
 """
 
+import re
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -14,7 +15,7 @@ import pandas as pd
 
 from gpuboruta import MRMR, SubsetSearch, filter_scores
 
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 Case = tuple[pd.DataFrame, np.ndarray, dict]  # X, y, and the other arguments of fit
 
 
@@ -147,6 +148,12 @@ def graded(
     return X, y > 0 if classes else y, 4
 
 
+def faint_among_flags(rng: np.random.Generator) -> tuple[pd.DataFrame, Any, int]:
+    X = normal(rng, 1000, 20)
+    X.iloc[:, 1:] = np.sign(X.iloc[:, 1:])
+    return X, 0.3 * X["x0"] + rng.normal(size=1000), 1
+
+
 def _picked(selector: Any, design: Design, rng: np.random.Generator) -> list[float]:
     X, y, n_real = design(rng)
     is_real = selector.fit(X, y).get_support(indices=True) < n_real
@@ -167,7 +174,7 @@ def _by_mrmr(k: int, design: Design, **options: Any) -> Callable[[np.random.Gene
     return lambda rng: _picked(MRMR(k, n_jobs=1, **options), design, rng)[:1]
 
 
-def sweeps(n_tables: int) -> None:
+def sweeps(n_tables: int, only: str = "") -> None:
     search = SubsetSearch(n_jobs=1, random_state=0)
     by_search = {
         f"real / false, {rows} rows{', classes' * classes}": partial(
@@ -175,10 +182,14 @@ def sweeps(n_tables: int) -> None:
         )
         for rows, classes in ((200, False), (1000, True), (3000, False))
     }
+    by_search["real / false, among flags"] = partial(_picked, search, faint_among_flags)
+    on_made_rows = {
+        f"noise passes, {made} made": partial(_noise_that_beats_chance, made) for made in (100, 600)
+    }
     on_levels = {"real of 3, text": _by_mrmr(3, levels)}
     trials: dict[str, tuple[tuple, dict]] = {
         "mrmr.relevance.DOUBT": (
-            (0.001, 0.01, 0.1, 1e9),
+            (0.001, 0.005, 0.05, 1),
             {
                 "real of 5, related": _by_mrmr(5, related),
                 "real of 5, faint": _by_mrmr(5, faint_beside_echoes),
@@ -196,9 +207,10 @@ def sweeps(n_tables: int) -> None:
             },
         ),
         "filters.guarding.CALM_SHARE": (
-            (0, 0.45, 0.6, 0.75),
-            {f"noise passes, {made} made": partial(_noise_that_beats_chance, made) for made in (100, 600)},
+            (0, 0.55, 0.65, 0.75),
+            on_made_rows,
         ),
+        "filters.guarding.PLAINLY_REAL": ((5, 200, 1e9), on_made_rows),
         "filters.levels.FOLDS": ((2, 5, 10), on_levels),
         "filters.levels.PRIOR_ROWS": ((1, 5, 25), on_levels),
         "search.tree.CHANCE_GAIN": ((0.3, 0.6, 1.2), by_search),
@@ -206,6 +218,8 @@ def sweeps(n_tables: int) -> None:
     }
     print(f"\nMeans over {n_tables} tables")
     for name, (values, measures) in trials.items():
+        if not re.search(only, name):
+            continue
         print(f"{name:<30}", *(f"{title:>32}" for title in measures))
         for value in values:
             with patch(f"gpuboruta.{name}", value):

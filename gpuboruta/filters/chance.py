@@ -20,8 +20,7 @@ from gpuboruta.table import ClassTarget, NumberTarget, Table, to_host
 
 NOTEWORTHY = 0.05  # the customary level of a test
 DECISIVE = 1e-4  # further tests could only lower a chance that is already negligible
-# The tests share the chance out, and any shares that add up to 1 keep it true. `chance_levels` in
-# benchmarks/mrmr.py measures its level and its power.
+# The tests share the chance out. Any shares that add up to 1 keep its level (benchmark: picks).
 _TREND_SHARE = 0.6
 _STEP_TESTS = {1: (6, 0.3), 2: (3, 0.07), 3: (2, 0.03)}  # columns taken together: steps of each, and share
 _MOST_SETS = 120  # of one size, which bounds the work

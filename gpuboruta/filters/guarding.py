@@ -11,10 +11,11 @@ from gpuboruta.filters.blocks import Blocks
 from gpuboruta.filters.sample import Sample, read_sample
 from gpuboruta.table import Table, Target, as_table, to_host
 
-# Copied or interpolated rows make every column look relevant. Where this share of the columns still has a
-# p-value over a quarter, as three in four unrelated ones do, they are not looked for. See `sweeps` in
-# benchmarks/mrmr.py.
-CALM_SHARE = 0.6
+# Copied or interpolated rows make every column look relevant. They are not looked for where this share of the
+# columns has a p-value over a quarter, as three in four unrelated ones do (benchmark: picks).
+CALM_SHARE = 0.65
+# Columns with a higher F are left out of that share: such rows seldom lift noise so far (benchmark: picks).
+PLAINLY_REAL = 200
 _SCREENED_COLUMNS, _HEAD_ROWS = 12, 64  # these bound the time
 
 
@@ -36,7 +37,10 @@ def guarded_blocks(
 
 
 def _is_calm(blocks: Blocks) -> bool:
-    return bool(1 - blocks.fits.padded(blocks.sample).are_significant(1 / 4).mean() >= CALM_SHARE)
+    fits = blocks.fits.padded(blocks.sample)
+    f = fits.f_statistic()
+    p_values = fits.p_values(1 / 4)[(fits.lengths > 0) & (f < PLAINLY_REAL)]
+    return bool((p_values > 1 / 4).sum() >= CALM_SHARE * len(p_values))
 
 
 def _most_varied(blocks: Blocks) -> Table:

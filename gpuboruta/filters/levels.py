@@ -7,8 +7,9 @@ from gpuboruta.filters.moments import ratio
 from gpuboruta.filters.sample import Sample
 from gpuboruta.table import Array, ClassTarget, array_module, count_codes
 
-FOLDS = 5
-# Rows of no effect added to every level, so that a level seen once or twice says little.
+FOLDS = 5  # 10 does as well (benchmark: picks)
+# Rows of no effect added to every level, so that a level seen once or twice says little. 1 and 25 do as
+# well (benchmark: picks).
 PRIOR_ROWS = 5
 
 

@@ -38,11 +38,12 @@ class Fits(NamedTuple):
         between, within = self._freedom
         return moments.explained_odds(self.shares * (within > 0)) * within / between
 
-    def are_significant(self, level: float) -> np.ndarray:
+    def p_values(self, level: float) -> np.ndarray:
+        """1 stands for most of those over this level, since the F distribution is slow."""
         (between, within), f = self._freedom, self.f_statistic()
-        found = f * between > chdtri(1, level)  # a quick bound, since the F distribution is slow
-        found[found] = fdtrc(between[found], within[found], f[found]) < level
-        return found
+        p_values, near = np.ones(len(f)), f * between > chdtri(1, level)
+        p_values[near] = fdtrc(between[near], within[near], f[near])
+        return p_values
 
     @property
     def _freedom(self) -> tuple[np.ndarray, np.ndarray]:

@@ -22,7 +22,7 @@ from gpuboruta.table import (
 )
 from gpuboruta.table.extremes import tamed
 
-# A column that rests on a smaller share of the rows is marked down. See `sweeps` in benchmarks/mrmr.py.
+# A column that rests on a smaller share of the rows is marked down (benchmark: picks).
 FULL_ENOUGH = 0.5
 _LEVELS_LOOKED_AT = 8  # bounds the work: the commonest levels stand for the rest
 

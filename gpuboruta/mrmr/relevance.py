@@ -12,9 +12,10 @@ from gpuboruta.filters.chance import Chance
 from gpuboruta.filters.scores import METHODS, score_columns
 from gpuboruta.table import Table, on_host
 
-# A column is beyond doubt if noise does as well in fewer tables than this (`sweeps` in benchmarks/mrmr.py).
-DOUBT = 0.01
-# Columns are tested from the most relevant down, until this many in a row fail. See the same sweeps.
+# The false discovery rate of the columns that are taken to be beyond doubt (benchmark: picks).
+DOUBT = 0.005
+# Columns are tested from the most relevant down, until this many in a row fail. 3 and 100 do as well
+# (benchmark: picks).
 PATIENCE = 20
 
 
@@ -22,16 +23,20 @@ def filter_relevance(blocks: Blocks, method: str, chance: Chance) -> tuple[np.nd
     """The scores, and which of them are doubtful."""
     if of_fits := METHODS[method].of_fits:
         fits = blocks.fits.padded(blocks.sample)
-        return of_fits(fits), ~fits.are_significant(DOUBT / blocks.table.n_columns)
+        p_values = fits.p_values(DOUBT)
+        # Benjamini and Hochberg's rule.
+        ordered, levels = np.sort(p_values), np.linspace(0, DOUBT, len(p_values) + 1)[1:]
+        return of_fits(fits), p_values > ordered[ordered <= levels].max(initial=-1)
     relevance = score_columns(blocks, method)
     return relevance, doubtful_columns(relevance, chance, sees_interactions=False)
 
 
 def doubtful_columns(relevance: np.ndarray, chance: Chance, sees_interactions: bool) -> np.ndarray:
     """For a relevance whose spread under chance is unknown."""
-    doubtful, failures = np.ones(len(relevance), bool), 0
+    doubtful, passes, failures = np.ones(len(relevance), bool), 0, 0
     for column in np.argsort(-relevance, kind="stable")[: np.count_nonzero(relevance > 0)].tolist():
-        doubtful[column] = chance.of([column]) > DOUBT
+        doubtful[column] = chance.of([column]) > DOUBT * (passes + 1)
+        passes += not doubtful[column]
         if (failures := failures + 1 if doubtful[column] else 0) == PATIENCE:
             break
     if sees_interactions and not doubtful.all():

@@ -20,10 +20,10 @@ from gpuboruta.search.folds import Folds
 from gpuboruta.search.space import Subset
 from gpuboruta.table import to_host
 
-# Over the root of the row count, this is about the share of the loss that a lucky noise column saves.
-# See `sweeps` in benchmarks/search.py, which also tries LEAF_ROWS.
+# Over the root of the row count, this is about the share of the loss that a lucky noise column saves
+# (benchmark: picks).
 CHANCE_GAIN = 0.6
-LEAF_ROWS = 0.5  # times the root of the row count
+LEAF_ROWS = 0.5  # times the root of the row count (benchmark: picks)
 _WIDEST_RANGE = 1e100  # of a target whose squared error is given in its own units
 
 

@@ -33,7 +33,7 @@ def test_recorded_runs_of_mrmr_selection(name, data_dir, engine):
         selector = MRMR(run["K"], engine=engine).fit(X, y)
         assert_allclose(selector.relevance_, pd.Series(reference["relevance"])[X.columns], 1e-6, 1e-6)
         # MRMR goes the same way until mrmr-selection picks a column that could be noise.
-        is_sure = stats.f.sf(selector.relevance_, 1, len(X) - 2) * X.shape[1] < 0.01
+        is_sure = stats.false_discovery_control(stats.f.sf(selector.relevance_, 1, len(X) - 2)) <= 0.005
         same = len(list(takewhile(set(X.columns[is_sure]).__contains__, run["selected"])))
         assert selector.selected_[:same] == run["selected"][:same] != []
         assert_allclose(selector.summary()["score"][:same], run["score_at_selection"][:same], rtol=1e-7)

@@ -31,7 +31,8 @@ def correlated(seed=0, rows=120, columns=30, gaps=0.0):
 def in_full(X, y, k, denominator):
     """The textbook computation, over the whole table of correlations."""
     relevance, redundancy = filter_scores(X, y, engine="cpu"), X.corr().abs().fillna(0).clip(lower=0.001)
-    is_sure = X.shape[1] * pd.Series(stats.f.sf(relevance, 1, X.count() - 2), X.columns) < 0.01
+    p_values = np.nan_to_num(stats.f.sf(relevance, 1, X.count() - 2), nan=1)
+    is_sure = pd.Series(stats.false_discovery_control(p_values) <= 0.005, X.columns)
     scores = {}
     while len(scores) < k:
         step = relevance / redundancy[list(scores)].agg(denominator, axis=1) if scores else relevance

@@ -4,17 +4,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from sklearn.compose import make_column_transformer
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from benchmarks.datasets import load
 from gpuboruta import SubsetSearch
+from gpuboruta.core import progress
 from gpuboruta.search.estimator import STRATEGIES
 
 
@@ -176,3 +178,54 @@ def test_a_host_model_is_given_device_arrays_on_the_host():
     X = np.random.default_rng(0).normal(size=(60, 3))
     search = SubsetSearch(estimator=LinearRegression(), max_size=1)
     assert search.fit(cupy.asarray(X), cupy.asarray(X[:, 1])).selected_ == ["x1"]
+
+
+@pytest.mark.parametrize("scale", [1e160, 1e307, 1e-170])
+def test_the_scale_of_the_target_changes_no_pick(scale):
+    X, y = table()
+    search = SubsetSearch(task="regression", random_state=0).fit(X, scale * y)
+    assert search.selected_ == ["b", "e"]
+    assert -1 < search.score_ < 0
+    assert search.chance_ < 1e-4
+
+
+def test_a_search_with_a_generator_of_folds_can_be_pickled():
+    X, y = table(100)
+    waiting = SubsetSearch(cv=KFold(3).split(X))
+    copy = pickle.loads(pickle.dumps(waiting))
+    fitted = pickle.loads(pickle.dumps(SubsetSearch(cv=KFold(3).split(X)).fit(X, y)))
+    assert fitted.score_ == copy.fit(X, y).score_ == waiting.fit(X, y).score_ == fitted.fit(X, y).score_
+
+
+@pytest.mark.parametrize("remainder", ["passthrough", "drop"])
+@pytest.mark.parametrize(
+    ("text", "numbers"), [(["e"], ["a", "b"]), ([4], [True, True, False, False, False, False])]
+)
+def test_a_pipeline_may_name_columns(text, numbers, remainder):
+    X, y = table(150)
+    X["e"] = np.where(X["e"] > 0, "high", "low")
+    encode = make_column_transformer(
+        (OneHotEncoder(), text), (StandardScaler(), numbers), remainder=remainder
+    )
+    search = SubsetSearch(estimator=make_pipeline(encode, LinearRegression()), max_size=2, cv=2, n_jobs=1)
+    assert search.fit(X, y).selected_ == ["b", "e"]
+    assert [columns for *_, columns in encode.transformers] == [text, numbers]
+
+
+def test_a_model_that_needs_a_column_is_told_of_keep():
+    X, y = table(60)
+    model = make_pipeline(FunctionTransformer(lambda X: X.assign(square=X["d"] ** 2)), LinearRegression())
+    with pytest.raises(ValueError, match=r"asks for 'd'.* keep"):
+        SubsetSearch(estimator=model, n_jobs=1).fit(X, y)
+    assert SubsetSearch(estimator=model, keep=["d"], max_size=2, n_jobs=1).fit(X, y).selected_ == ["b", "d"]
+
+
+@pytest.mark.parametrize("options", [{}, {"estimator": LinearRegression(), "n_jobs": 1}, {"evaluator": len}])
+def test_a_verbose_function_cancels_within_a_batch(options, monkeypatch):
+    monkeypatch.setattr(progress, "_PULSE_SECONDS", -1)
+
+    def cancel(state):
+        raise InterruptedError(len(state))
+
+    with pytest.raises(InterruptedError, match=r"^0$"):
+        SubsetSearch(verbose=cancel, **options).fit(*table(30_000))

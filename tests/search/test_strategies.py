@@ -144,3 +144,23 @@ def test_a_backward_search_of_a_wide_table_is_refused():
 def test_a_score_that_is_no_number_is_an_error(returned):
     with pytest.raises(ValueError, match=r"\['a'\].*needs a number"):
         search("ab", lambda names: returned)
+
+
+@pytest.mark.parametrize(
+    ("strategy", "score", "options", "reason"),
+    [
+        ("forward", len, {}, "no column was left to add"),
+        ("forward", len, {"max_size": 2}, "no more columns were allowed"),
+        ("forward", scripted(a=1), {}, "no further column improved"),
+        ("backward", scripted(), {}, "one column was left"),
+        ("backward", scripted(), {"min_size": 2}, "no fewer columns were allowed"),
+        ("backward", len, {"max_size": 3}, "any further removal cost too much"),
+        ("backward", scripted(), {"strict": True}, "no further removal improved"),
+        ("hill_climbing", len, {"n_restarts": 1}, "each of 2 climb"),
+        ("best_first", scripted(a=1), {"max_backtracks": 2}, "3 subset(s) in a row"),
+        ("best_first", len, {"max_backtracks": 99}, "no subset was left"),
+        ("exhaustive", len, {}, "every allowed subset"),
+    ],
+)
+def test_each_strategy_says_why_it_stopped(strategy, score, options, reason):
+    assert search("abcd", score, strategy, **options).stop_reason_.startswith(reason)
