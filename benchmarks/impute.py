@@ -91,7 +91,7 @@ def measure(
     if amelia and (seconds := amelia_seconds(gappy, repeats)):
         beside("Amelia", seconds)
     if iterative_work is None:
-        print("  (IterativeImputer needs GPUBORUTA_SLOW_PEERS=1 here: skipped)")
+        print("  (IterativeImputer would take minutes here: skipped)")
         return
     start = time.perf_counter()
     note = iterative(full, gappy, *iterative_work)
@@ -107,6 +107,7 @@ def main(quick: bool) -> None:
     # One sweep of one imputation is a thirtieth of IterativeImputer's work at its default of ten sweeps.
     measure("20,000 x 50", correlated(20_000, 50), 2, amelia=True, iterative_work=(1, 1))
     if not quick:
+        measure("2,000 x 500", correlated(2000, 500), 1, amelia=False, iterative_work=None)
         slow_peers = bool(os.environ.get("GPUBORUTA_SLOW_PEERS"))
         measure(
             "1,000,000 x 50",

@@ -15,13 +15,15 @@ from gpuboruta import MRMR, filter_scores, mrmr_classif
 def main(quick: bool) -> None:
     repeats = 2 if quick else 5
     for rows, columns in (
-        [(1000, 5000)] if quick else [(1000, 200), (1000, 5000), (1000, 50_000), (200_000, 200)]
+        [(1000, 5000)] if quick else [(200, 30), (1000, 200), (1000, 5000), (1000, 50_000), (200_000, 200)]
     ):
         X, y = generated(rows, columns)
         _beside_peers("20 relevant columns", X.astype(np.float64), y, repeats)
     for rows, columns in [(1000, 5000)] if quick else [(1000, 20_000), (20_000, 1000)]:
         X, y = generated(rows, columns)
         _beside_peers("all columns equally relevant", X + 0.5 * y[:, None], y, repeats)
+    for rows, columns in [(1000, 200)] if quick else [(1000, 200), (1000, 5000), (50_000, 100)]:
+        _with_gaps(*generated(rows, columns), repeats)
     if installed("mrmr"):
         _beside_mrmr_selection(*generated(1000, 500), repeats)
     _filters(*generated(2000, 50 if quick else 200, classes=0), repeats)
@@ -29,7 +31,7 @@ def main(quick: bool) -> None:
 
 def _beside_peers(title: str, X: np.ndarray, y: np.ndarray, repeats: int, k: int = 50) -> None:
     """Each contender shows its last picks, which depend on all the earlier ones."""
-    frame = pd.DataFrame(X).add_prefix("x")
+    frame, k = pd.DataFrame(X).add_prefix("x"), min(k, X.shape[1] // 2)
 
     def ours(table, engine):
         return MRMR(k, engine=engine).fit(table, y).selected_[-5:]
@@ -54,6 +56,18 @@ def _beside_peers(title: str, X: np.ndarray, y: np.ndarray, repeats: int, k: int
         peer = partial(mrmrs.mrmr, table, pl.Series(y), k, "classification")
         contenders["mrmrs"] = lambda: [one.name for one in peer()][-5:]
     compare(f"mRMR, {X.shape[0]:,} x {X.shape[1]:,}, k={k}, {title}", contenders, repeats)
+
+
+def _with_gaps(X: np.ndarray, y: np.ndarray, repeats: int, k: int = 50) -> None:
+    plain = np.asfortranarray(X, np.float64)
+    gappy = np.asfortranarray(np.where(np.random.default_rng(1).random(X.shape) < 0.05, np.nan, plain))
+    for engine in engines():
+        selector = MRMR(k, engine=engine)
+        contenders = {
+            name: lambda table=table, selector=selector: selector.fit(table, y).selected_[-5:]
+            for name, table in (("no gaps", plain), ("5% gaps", gappy))
+        }
+        compare(f"mRMR on {engine}, {X.shape[0]:,} x {X.shape[1]:,}, k={k}", contenders, repeats)
 
 
 def _beside_mrmr_selection(X: np.ndarray, y: np.ndarray, repeats: int) -> None:

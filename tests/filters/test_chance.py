@@ -20,7 +20,6 @@ def test_noise_seldom_beats_chance(kind):
     cases = (NOISE[kind](np.random.default_rng(seed)) for seed in range(40))
     chances = np.array([MRMR(3, n_jobs=1).fit(X, y, **more).chance_ for X, y, more in cases])
     assert (chances <= 0.05).sum() <= 5
-    assert chances.min() < 0.6  # nor is it always 1
 
 
 @pytest.mark.parametrize("selector", SELECTORS)

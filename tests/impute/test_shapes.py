@@ -37,7 +37,7 @@ def test_related_skewed_columns_that_go_missing_together_keep_their_shape(bounds
 def test_a_skewed_total_still_equals_its_parts():
     rng = np.random.default_rng(0)
     parts = rng.lognormal(size=(500, 2))
-    drawn, truth = draws_and_truth(np.c_[parts.sum(axis=1), parts], [0], rng)
+    drawn, truth = draws_and_truth(np.c_[parts.sum(axis=1), parts], [0], rng, ridge=0)
     assert np.quantile(abs(drawn - truth)[:, 0], 0.95) < 0.005
 
 
