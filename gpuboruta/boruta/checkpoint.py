@@ -6,6 +6,7 @@ import time
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -17,13 +18,14 @@ from gpuboruta.core.atomic import replacing
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-FORMAT, VERSION = "gpuboruta checkpoint", 1
+FORMAT, VERSION = "gpuboruta checkpoint", 2
 _WORK_PER_SAVE = 20  # rounds get this many times a save's duration before the next save
 
 
 def save(run: Run, path: PathLike) -> None:
     """Written beside its place and then renamed, so a crash leaves the previous checkpoint whole."""
     path, rounds = Path(path), run.history.rounds
+    kept = [record.shadows for record in rounds if record.shadows]  # those of the first rounds
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -41,6 +43,9 @@ def save(run: Run, path: PathLike) -> None:
             columns=np.concatenate([np.empty(0, np.int64), *(record.columns for record in rounds)]),
             importances=np.concatenate([np.empty(0), *(record.importances for record in rounds)]),
             shadows=np.array([(r.shadow_min, r.shadow_mean, r.shadow_max, r.threshold) for r in rounds]),
+            shadow_counts=np.array([len(sources) for sources, _ in kept], np.int64),
+            shadow_columns=np.concatenate([np.empty(0, np.int64), *(sources for sources, _ in kept)]),
+            shadow_importances=np.concatenate([np.empty(0), *(scores for _, scores in kept)]),
         )
         file.flush()
         os.fsync(file.fileno())
@@ -50,8 +55,7 @@ def load(path: PathLike) -> Run:
     try:
         with np.load(path, allow_pickle=False) as stored:
             header = json.loads(stored["header"].item())
-            known = (header["format"], header["version"]) == (FORMAT, VERSION)
-            if known:
+            if header["format"] == FORMAT and header["version"] <= VERSION:
                 return Run(header["seed"], header["data"], header["settings"], _history(stored))
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise ValueError(
@@ -61,10 +65,17 @@ def load(path: PathLike) -> Run:
 
 
 def _history(stored: np.lib.npyio.NpzFile) -> History:
-    ends = np.cumsum(stored["counts"])
-    columns, importances = (np.split(stored[name], ends)[:-1] for name in ("columns", "importances"))
-    parts = zip(columns, importances, stored["shadows"], strict=True)
-    rounds = [RoundRecord(active, scores, *shadows) for active, scores, shadows in parts]
+    def by_round(prefix: str) -> Iterator[tuple[np.ndarray, ...]]:
+        ends = np.cumsum(stored[f"{prefix}counts"])
+        return zip(
+            *(np.split(stored[prefix + name], ends)[:-1] for name in ("columns", "importances")), strict=True
+        )
+
+    parts = zip(by_round(""), stored["shadows"], strict=True)
+    rounds = [RoundRecord(columns, scores, *shadows) for (columns, scores), shadows in parts]
+    if "shadow_counts" in stored:  # from version 2 on
+        for index, shadows in enumerate(by_round("shadow_")):
+            rounds[index] = replace(rounds[index], shadows=shadows)
     return History(stored["verdicts"], stored["hits"], rounds)
 
 

@@ -10,10 +10,13 @@ import numpy as np
 
 from gpuboruta.boruta.checkpoint import load, saving
 from gpuboruta.boruta.history import CONFIRMED, REJECTED, TENTATIVE
+from gpuboruta.boruta.loop import run_rounds, with_shadows
 from gpuboruta.boruta.plan import Plan
 from gpuboruta.boruta.rounds_selector import RoundsSelector
+from gpuboruta.boruta.rule import Rule
 from gpuboruta.boruta.run import Run
 from gpuboruta.core.device import Device
+from gpuboruta.core.notes import Caution
 from gpuboruta.core.parameters import NONE, check_parameters, whole
 from gpuboruta.core.progress import Verbose, watching
 from gpuboruta.core.seeds import draw_seed
@@ -26,18 +29,22 @@ from gpuboruta.engines.request import Site
 class Boruta(RoundsSelector):
     """Find every column that helps to explain a target.
 
-    Each round fits a forest on the columns and on shuffled copies of them, the shadows. A column
-    that beats the best shadow more often than a coin would is confirmed; one that does so less often
-    is rejected.
+    Each round fits a forest on the columns and on shuffled copies of them, the shadows. A column is
+    confirmed if it beats the best shadow, and if a check of its luck keeps the share of false
+    confirmations under `fdr`.
 
     Parameters
     ----------
-    n_estimators : int, default=500
-        The trees in each round.
-    max_iter : int, default=99
-        The most rounds. Columns still undecided then are tentative.
+    n_estimators : int or "auto", default="auto"
+        The trees in each round. "auto" is 500 up to 5,000 rows, and falls to 150 on taller tables.
+    max_iter : int or "auto", default="auto"
+        The most rounds. Columns still undecided then are tentative. "auto" is 24 at the default `alpha`,
+        and 99 without the luck check.
     alpha : float, default=0.01
-        The level of each round's test, before Bonferroni's correction. It is no false-positive rate.
+        The level of the tests on a column's hits. It is no false-positive rate; `fdr` is.
+    fdr : float or None, default=0.1
+        The false discovery rate: the share of confirmed columns that may be luck, on average. None skips
+        the luck check, and decides by R's rule.
     engine : {"auto", "cuda", "cpu", "cuml"}, default="auto"
         Which forest to grow. "auto" is "cuda" where a GPU works, and "cpu" elsewhere.
     estimator : scikit-learn model, optional
@@ -45,8 +52,9 @@ class Boruta(RoundsSelector):
     importance : {"auto", "permutation", "impurity", "shap"} or callable, default="auto"
         How a column is scored. "auto" is "permutation" for the native forest, and otherwise the model's
         own measure. "shap" and a function need an `estimator`.
-    shadows : {"auto", "classic"}, default="auto"
-        "auto" keeps enough shadows that noise does not win late in a run; "classic" is R's rule.
+    shadows : {"auto", "classic"} or int, default="auto"
+        The fewest shadows in a round. "classic" is R's one for each column still in play. "auto" is the
+        same, but keeps one for every column where rows are in groups or in time order.
     balance_classes : bool or "auto", default="auto"
         Whether rare classes count as much as common ones. False is R's misclassification rate.
     task : {"auto", "classification", "regression"}, default="auto"
@@ -89,8 +97,8 @@ class Boruta(RoundsSelector):
         Each column's rank from 1: confirmed, tentative, then rejected, each by median importance.
     history_ : History
         Each round's `importances`, and the shadows' `shadow_min`, `shadow_mean` and `shadow_max`.
-    n_iter_ : int
-        The rounds that ran.
+    n_iter_, n_estimators_ : int
+        The rounds that ran, and the trees in each.
     engine_, task_, stop_reason_ : str
         What ran, how y was read, and why the run ended.
     notes_ : list of str
@@ -107,14 +115,15 @@ class Boruta(RoundsSelector):
     ['x0', 'x1', 'x2', 'x3', 'x4']
     """
 
-    n_estimators: int = 500
-    max_iter: int = 99
+    n_estimators: int | str = "auto"
+    max_iter: int | str = "auto"
     alpha: float = 0.01
     _: KW_ONLY
+    fdr: float | None = 0.1
     engine: str = "auto"
     estimator: Any = None
     importance: Any = "auto"
-    shadows: str = "auto"
+    shadows: int | str = "auto"
     balance_classes: bool | str = "auto"
     task: str = "auto"
     robust_target: bool | str = "auto"
@@ -145,7 +154,14 @@ class Boruta(RoundsSelector):
         Boruta
             With every default that differs from R's set R's way.
         """
-        as_in_r = dict(shadows="classic", balance_classes=False, robust_target=False, merge_duplicates=False)
+        as_in_r = dict(
+            n_estimators=500,
+            fdr=None,
+            shadows="classic",
+            balance_classes=False,
+            robust_target=False,
+            merge_duplicates=False,
+        )
         return cls(**{**as_in_r, **parameters})
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, client: Any = None) -> Self:
@@ -172,33 +188,50 @@ class Boruta(RoundsSelector):
         """
         plan = Plan.of(self)
         with plan.site(X, Vectors(y, sample_weight, groups), client) as site:
-            run = self._run_to_continue(site.overview)
-            engine = site.engine(run.seed)
-            bar = watching(self.verbose, f"Boruta on {engine.name}", "round", self.max_iter, len(run.history))
+            run, rule, varying = (
+                self._run_to_continue(plan, site.overview),
+                plan.rule(site),
+                site.overview.varying,
+            )
+            engine, most = site.engine(run.seed, run.n_trees), plan.most_rounds(rule)
+            run.history = with_shadows(engine, rule, run.history, varying, run.seed)
+            bar = watching(self.verbose, f"Boruta on {engine.name}", "round", most, len(run.history))
             try:
                 with saving(run, self.checkpoint) as save, bar as show:
-                    for history in plan.rounds(engine, site.overview, run.history, run.seed):
+                    for history in run_rounds(engine, rule, run.history, varying, run.seed, most):
                         run.history = history
                         save()
                         show(history)
             except KeyboardInterrupt:
                 # Raised on, so that a script does not carry on with half an answer.
-                self._keep(run, site, engine.name, "it was interrupted")
+                self._keep(run, rule, site, engine.name, interrupted=True)
                 raise
-        undecided = run.history.count(TENTATIVE)
-        self._keep(
-            run, site, engine.name, "max_iter was reached" if undecided else "every column was decided"
-        )
+        self._keep(run, rule, site, engine.name, interrupted=False)
         return self
 
-    def _keep(self, run: Run, site: Site, engine: str, stop_reason: str) -> None:
-        ran_on = Device(engine, site.device.note)
-        self._remember(site.table, site.target, ran_on, run.seed, site.overview.notes, stop_reason)
-        self._run, self.history_ = run, run.history
+    def _keep(self, run: Run, rule: Rule, site: Site, engine: str, interrupted: bool) -> None:
+        history, needed = rule.concluded(run.history), rule.first_verdict(site.table.n_columns)
+        notes, stop_reason = list(site.overview.notes), "every column was decided"
+        if history.count(TENTATIVE):
+            stop_reason = "it was interrupted" if interrupted else "max_iter was reached"
+            if len(history) < needed and not interrupted:
+                notes.append(
+                    Caution(
+                        f"max_iter={len(history)} is too low for any verdict, which takes {needed} rounds"
+                    )
+                )
+        self._remember(
+            site.table, site.target, Device(engine, site.device.note), run.seed, notes, stop_reason
+        )
+        self._run, self.history_, self.n_estimators_ = run, history, run.n_trees
 
-    def _run_to_continue(self, overview: Overview) -> Run:
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A classic selector that was pickled before `fdr` existed stays classic."""
+        super().__setstate__({"fdr": None} | state if state["shadows"] == "classic" else state)
+
+    def _run_to_continue(self, plan: Plan, overview: Overview) -> Run:
         parameters = self.get_params()
-        run = Run.start(overview, parameters, draw_seed(self.random_state))
+        run = Run.start(overview, parameters, draw_seed(self.random_state), plan.n_trees(overview))
         if self.warm_start and hasattr(self, "_run"):
             return run.continuing(
                 self._run, parameters, "warm_start", "Set warm_start=False to start afresh."
@@ -237,6 +270,8 @@ class Boruta(RoundsSelector):
     def rough_fix(self, last: int | None = None) -> Self:
         """Settle tentative columns by whether their median importance beats the best shadow's median.
 
+        A column whose q-value is over `fdr` is never confirmed.
+
         Parameters
         ----------
         last : int, optional
@@ -252,4 +287,5 @@ class Boruta(RoundsSelector):
         fixed.history_ = self._history.rough_fixed(last)
         if settled := len(self.tentative_):
             fixed.notes_ = [*self.notes_, f"the rough fix settled {settled:,} tentative column(s)"]
+            fixed._rough_fixed = self.tentative_
         return fixed

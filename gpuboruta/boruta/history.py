@@ -19,6 +19,20 @@ class RoundRecord:
     shadow_mean: float
     shadow_max: float
     threshold: float  # what a hit had to beat
+    shadows: tuple[np.ndarray, ...] = ()  # each one's column, and its importance, where a rule needs them
+
+    def importances_of(self, columns: np.ndarray) -> np.ndarray:
+        return self.importances[np.searchsorted(self.columns, columns)]
+
+
+@dataclass(frozen=True)
+class Luck:
+    """What the luck check found. The arrays have an entry per column."""
+
+    fdr: float
+    p_values: np.ndarray
+    q_values: np.ndarray
+    linked: np.ndarray  # whether the column alone plainly goes with the target
 
 
 @dataclass
@@ -26,6 +40,7 @@ class History:
     verdicts: np.ndarray  # per column: REJECTED, TENTATIVE or CONFIRMED
     hits: np.ndarray  # per column
     rounds: list[RoundRecord] = field(default_factory=list)
+    luck: Luck | None = None  # once a run under the luck check has ended
 
     @classmethod
     def start(cls, varying: np.ndarray) -> "History":
@@ -33,7 +48,7 @@ class History:
         return cls(np.where(varying, TENTATIVE, REJECTED).astype(np.int8), np.zeros(len(varying), np.int64))
 
     def copy(self) -> "History":
-        return History(self.verdicts.copy(), self.hits.copy(), list(self.rounds))
+        return History(self.verdicts.copy(), self.hits.copy(), list(self.rounds), self.luck)
 
     def __len__(self) -> int:
         return len(self.rounds)
@@ -82,9 +97,12 @@ class History:
                 "min_importance": np.nanmin(importances, axis=0),
                 "max_importance": np.nanmax(importances, axis=0),
             }
-        return pd.DataFrame(
-            {**statistics, "hit_rate": self.hits / max(1, len(self)), "decision": DECISIONS[self.verdicts]},
-            index=pd.Index(names, tupleize_cols=False),
+        p_values, q_values = (self.luck.p_values, self.luck.q_values) if self.luck else (np.nan, np.nan)
+        return pd.DataFrame(statistics, index=pd.Index(names, tupleize_cols=False)).assign(
+            hit_rate=self.hits / max(1, len(self)),
+            decision=DECISIONS[self.verdicts],
+            p_value=p_values,
+            q_value=q_values,
         )
 
     def ranking(self) -> np.ndarray:
@@ -100,6 +118,7 @@ class History:
             if not self.rounds:
                 raise ValueError("No round has finished, so there is nothing to settle columns by.")
             wins = self.median_importances(last) > np.median(self.thresholds[-last if last else 0 :])
+            wins &= self.luck.q_values <= self.luck.fdr if self.luck else True
             fixed.verdicts[tentative] = np.where(wins, CONFIRMED, REJECTED)[tentative]
         return fixed
 

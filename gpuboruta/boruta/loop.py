@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Generator
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -18,19 +19,17 @@ def run_rounds(
 ) -> Generator[History, None, None]:
     """Yield a new history after each round. How rounds are batched never changes the result."""
 
-    @cache
-    def key_of(index: int) -> int:
-        return int(np.random.SeedSequence([seed, index]).generate_state(1, np.uint64)[0])
+    key_of = cache(partial(_round_key, seed))
 
     def plan(first: int, last: int) -> list[Round]:
         columns, keys = np.flatnonzero(history.verdicts != REJECTED), list(map(key_of, range(first, last)))
         if not keys:
             return []
-        shadows = rule.shadows(history, varying, keys)
+        shadows = rule.shadows(columns, varying, keys)
         return [Round(first + at, key, columns, shadows[at]) for at, key in enumerate(keys)]
 
     def unfinished() -> bool:
-        return len(history) < max_iter and history.count(TENTATIVE) > 0 and not rule.stops_early(history)
+        return len(history) < max_iter and history.count(TENTATIVE) > 0
 
     while unfinished():
         done, left = len(history), max_iter - len(history)
@@ -42,8 +41,24 @@ def run_rounds(
             if not unfinished() or (changed and not _same_work(work, *plan(work.index, work.index + 1))):
                 break  # the rest were run ahead on columns that a verdict has since changed
             planned_under = history.verdicts
-            history = _after_round(history, rule, work.columns, importances)
+            history = _after_round(history, rule, work, importances)
             yield history
+
+
+def with_shadows(engine: Engine, rule: Rule, history: History, varying: np.ndarray, seed: int) -> History:
+    """Rounds stored by an earlier release lack their shadows' importances, so those are grown again."""
+    history = history.copy()
+    for index, record in enumerate(history.rounds[: rule.witnessed_rounds]):
+        if not record.shadows:
+            key = _round_key(seed, index)
+            work = Round(index, key, record.columns, rule.shadows(record.columns, varying, [key])[0])
+            importances = _checked(engine.importances([work]), [work])[0, len(work.columns) :]
+            history.rounds[index] = replace(record, shadows=(work.shadows, importances))
+    return history
+
+
+def _round_key(seed: int, index: int) -> int:
+    return int(np.random.SeedSequence([seed, index]).generate_state(1, np.uint64)[0])
 
 
 def _same_work(one: Round, other: Round) -> bool:
@@ -63,12 +78,16 @@ def _checked(importances: np.ndarray, rounds: list[Round]) -> np.ndarray:
     return importances
 
 
-def _after_round(before: History, rule: Rule, columns: np.ndarray, importances: np.ndarray) -> History:
+def _after_round(before: History, rule: Rule, work: Round, importances: np.ndarray) -> History:
     """A new history, so that an interruption never leaves half a round behind."""
+    columns = work.columns
     real, shadows = importances[: len(columns)].copy(), importances[len(columns) :]
+    kept = (work.shadows, shadows.copy()) if work.index < rule.witnessed_rounds else ()
     threshold = rule.threshold(shadows)
     history = before.copy()
-    history.rounds.append(RoundRecord(columns, real, shadows.min(), shadows.mean(), shadows.max(), threshold))
+    history.rounds.append(
+        RoundRecord(columns, real, shadows.min(), shadows.mean(), shadows.max(), threshold, kept)
+    )
     history.hits[columns] += real > threshold
     history.verdicts = rule.decide(history)
     return history

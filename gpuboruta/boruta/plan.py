@@ -1,19 +1,29 @@
 """Boruta's parameters, checked, and sorted by the stage that they steer."""
 
+import math
 import os
-from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from gpuboruta.boruta.history import History
-from gpuboruta.boruta.loop import run_rounds
+from gpuboruta.boruta.luck_rule import N_STAGES, LuckRule
 from gpuboruta.boruta.rule import Rule
 from gpuboruta.core.device import thread_count
-from gpuboruta.core.parameters import AUTO, FLAG, N_TREES, NONE, Check, check_parameters, one_of, up_to, whole
+from gpuboruta.core.parameters import (
+    AUTO,
+    FLAG,
+    N_TREES,
+    NONE,
+    Check,
+    check_parameters,
+    number,
+    one_of,
+    up_to,
+    whole,
+)
+from gpuboruta.dataset.dataset import MAX_COLUMNS
 from gpuboruta.dataset.overview import Overview
 from gpuboruta.dataset.preparation import Preparation, Vectors
-from gpuboruta.engines.base import Engine
 from gpuboruta.engines.models import task_for
 from gpuboruta.engines.registry import ENGINES
 from gpuboruta.engines.request import EngineRequest, Site
@@ -21,12 +31,17 @@ from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.table import as_table
 from gpuboruta.table.partitioned import is_partitioned
 
+R_TREES, R_ROUNDS = 500, 99
+# A tree on more rows is steadier, so past this many rows fewer are grown, down to these (benchmark: tall).
+ROWS_FOR_ALL_TREES, FEWEST_TREES = 5_000, 150
+
 _CHECKS = dict(
-    n_estimators=N_TREES,
-    max_iter=whole(1),
+    n_estimators=AUTO | N_TREES,
+    max_iter=AUTO | whole(1),
+    fdr=NONE | number(lambda rate: 0 < rate < 1, "above 0 and below 1"),
     alpha=up_to(0.5),
     engine=one_of(*ENGINES),
-    shadows=one_of("auto", "classic"),
+    shadows=one_of("auto", "classic") | whole(1, MAX_COLUMNS),
     **dict.fromkeys(("balance_classes", "robust_target", "merge_duplicates"), FLAG | AUTO),
     **dict.fromkeys(("keep_tentative", "time_ordered", "warm_start"), FLAG),
     checkpoint=NONE | Check(lambda value: isinstance(value, str | os.PathLike), "a path"),
@@ -41,14 +56,16 @@ class Plan:
     preparation: Preparation
     request: EngineRequest
     alpha: float
-    shadows: str
-    max_iter: int
+    fdr: float | None
+    shadows: int | str
+    max_iter: int | str
+    n_estimators: int | str
 
     @classmethod
     def of(cls, boruta: Any) -> "Plan":
         check_parameters(vars(boruta), **_CHECKS)
         settings = ForestSettings(
-            n_estimators=int(boruta.n_estimators),
+            n_estimators=R_TREES if boruta.n_estimators == "auto" else int(boruta.n_estimators),
             importance="impurity" if boruta.importance == "impurity" else "permutation",
             balance_classes=boruta.balance_classes,
             max_depth=boruta.max_depth,
@@ -64,7 +81,15 @@ class Plan:
             thread_count(boruta.n_jobs),
         )
         request = EngineRequest(boruta.engine, settings, boruta.importance, boruta.estimator, boruta.imputer)
-        return cls(preparation, request, boruta.alpha, boruta.shadows, boruta.max_iter)
+        return cls(
+            preparation,
+            request,
+            boruta.alpha,
+            boruta.fdr,
+            boruta.shadows,
+            boruta.max_iter,
+            boruta.n_estimators,
+        )
 
     def site(self, X: Any, vectors: Vectors, client: Any) -> AbstractContextManager[Site]:
         if client is not None or is_partitioned(X):
@@ -76,6 +101,23 @@ class Plan:
             self.request.site(self.preparation.dataset(as_table(X), vectors, device.xp), device)
         )
 
-    def rounds(self, engine: Engine, overview: Overview, history: History, seed: int) -> Iterator[History]:
-        rule = Rule(self.alpha, self.shadows == "auto", overview.dependent_rows)
-        return run_rounds(engine, rule, history, overview.varying, seed, self.max_iter)
+    def n_trees(self, overview: Overview) -> int:
+        settings = self.request.settings
+        if self.n_estimators != "auto" or settings.max_depth or settings.max_samples:
+            return settings.n_estimators
+        return min(
+            R_TREES, max(FEWEST_TREES, round(R_TREES * math.sqrt(ROWS_FOR_ALL_TREES / overview.n_rows)))
+        )
+
+    def rule(self, site: Site) -> Rule:
+        least = 0 if isinstance(self.shadows, str) else self.shadows
+        if self.shadows == "auto" and site.overview.dependent_rows:
+            least = int(site.overview.varying.sum())  # few independent units make luck strong
+        if self.fdr is None:
+            return Rule(self.alpha, least)
+        return LuckRule(self.alpha, least, fdr=float(self.fdr), links=site.links())
+
+    def most_rounds(self, rule: Rule) -> int:
+        if self.max_iter != "auto":
+            return int(self.max_iter)
+        return N_STAGES * rule.stage if isinstance(rule, LuckRule) else R_ROUNDS

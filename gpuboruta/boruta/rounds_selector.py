@@ -1,17 +1,19 @@
 """What `Boruta` and `BorutaPy` both offer once their rounds have run."""
 
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from gpuboruta.boruta.history import History
+from gpuboruta.boruta.history import REJECTED, History
 from gpuboruta.report.presenting import Selector
 from gpuboruta.report.results import Verdicts
 
 
 class RoundsSelector(Selector):
     history_: History
+    _rough_fixed: Sequence[Hashable] = ()
 
     @property
     def _history(self) -> History:
@@ -20,18 +22,26 @@ class RoundsSelector(Selector):
         return self.history_
 
     def summary(self) -> pd.DataFrame:
-        """Tabulate each column's importance over the rounds, its hit rate and its verdict.
+        """Tabulate each column's importance over the rounds, its hit rate, its verdict and its luck.
 
         Returns
         -------
         pandas.DataFrame
-            A row per column, indexed by name.
+            A row per column, indexed by name. `p_value` and `q_value` are NaN without the luck check.
         """
         return self._history.summary(self.columns_)
 
     def plain_result(self) -> Verdicts:
         """The result as plain data, from which plots and reports are made."""
-        return Verdicts(**self._facts(), history=self._history, ranking=self._history.ranking())
+        history, luck = self._history, self._history.luck
+        return Verdicts(
+            **self._facts(),
+            history=history,
+            ranking=history.ranking(),
+            fdr=luck.fdr if luck else None,
+            linked=self._names(luck.linked & (history.verdicts == REJECTED)) if luck else [],
+            rough_fixed=list(self._rough_fixed),
+        )
 
     def plot(self, ax: Any = None) -> Any:
         """Draw box plots of each column's importance, sorted, beside the shadows'.

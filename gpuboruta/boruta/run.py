@@ -31,30 +31,37 @@ class Run:
     history: History
 
     @classmethod
-    def start(cls, overview: Overview, parameters: dict[str, Any], seed: int) -> "Run":
+    def start(cls, overview: Overview, parameters: dict[str, Any], seed: int, n_trees: int) -> "Run":
         settings = {
             name: _describe(value) for name, value in parameters.items() if name not in _FREE_TO_CHANGE
         }
+        settings["n_estimators"] = str(n_trees)
         if ENGINES[parameters["engine"]].is_native:
             settings["engine"] = "native"  # all give one result
         else:
             settings["engine"] = parameters["engine"]
         return cls(seed, overview.digest, settings, History.start(overview.varying))
 
+    @property
+    def n_trees(self) -> int:
+        return int(self.settings["n_estimators"])
+
     def continuing(self, earlier: "Run", parameters: dict[str, Any], source: str, advice: str) -> "Run":
         """The earlier run, once it is known to be this one."""
         changed = [name for name, value in earlier.settings.items() if self.settings.get(name) != value]
+        if parameters["n_estimators"] == "auto":  # the earlier run keeps its own count
+            changed = [name for name in changed if name != "n_estimators"]
         if isinstance(parameters["random_state"], Integral) and earlier.seed != self.seed:
             changed.append("random_state")
         if changed:
             raise ValueError(f"{source} continues a run with other settings ({', '.join(changed)}). {advice}")
         if earlier.data != self.data:
             raise ValueError(f"{source} continues a run on other data. {advice}")
-        if len(earlier.history) > parameters["max_iter"]:
+        if parameters["max_iter"] != "auto" and len(earlier.history) > parameters["max_iter"]:
             raise ValueError(
                 f"{source} continues a run of {len(earlier.history)} rounds, past max_iter. {advice}"
             )
-        return replace(earlier)
+        return replace(earlier, settings=self.settings | earlier.settings)
 
 
 def _describe(value: Any) -> str:

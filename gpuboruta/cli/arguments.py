@@ -85,9 +85,14 @@ def _add_select(select: argparse.ArgumentParser) -> None:
     _add_shared(select)
 
     boruta = select.add_argument_group("Boruta")
-    boruta.add_argument("--trees", type=_whole(1), metavar="N", help="trees in each round (default: 500)")
-    boruta.add_argument("--max-iter", type=_whole(1), metavar="N", help="the most rounds (default: 99)")
+    boruta.add_argument(
+        "--trees", type=_whole(1), metavar="N", help="trees in each round (default: 150 to 500)"
+    )
+    boruta.add_argument("--max-iter", type=_whole(1), metavar="N", help="the most rounds (default: 24)")
     boruta.add_argument("--alpha", type=float, help="the level of the test (default: 0.01)")
+    boruta.add_argument(
+        "--fdr", type=float, help="the share of confirmed columns that may be luck (default: 0.1)"
+    )
     boruta.add_argument("--classic", action="store_true", help="use R Boruta's defaults")
     tentative = boruta.add_mutually_exclusive_group()
     tentative.add_argument(

@@ -26,6 +26,7 @@ METHODS = {
             "trees": "n_estimators",
             "max_iter": "max_iter",
             "alpha": "alpha",
+            "fdr": "fdr",
             "keep_tentative": "keep_tentative",
         },
         ("rough_fix", "classic"),

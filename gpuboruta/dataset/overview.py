@@ -14,6 +14,7 @@ _BLOCK_CELLS = 2**22
 
 @dataclass(frozen=True)
 class Overview:
+    n_rows: int
     varying: np.ndarray  # per column: false where it is constant or empty
     dependent_rows: bool
     digest: str  # of all that the rounds see
@@ -21,7 +22,13 @@ class Overview:
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Overview":
-        return cls(dataset.varying, dataset.dependence.kind != INDEPENDENT, _digest(dataset), dataset.notes)
+        return cls(
+            dataset.n_rows,
+            dataset.varying,
+            dataset.dependence.kind != INDEPENDENT,
+            _digest(dataset),
+            dataset.notes,
+        )
 
 
 def _digest(dataset: Dataset) -> str:

@@ -1,7 +1,7 @@
 """The engine that a caller asked for, and the place where it will run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from gpuboruta.dataset.overview import Overview
 from gpuboruta.engines.base import Engine
 from gpuboruta.engines.registry import ENGINES
 from gpuboruta.forest.settings import ForestSettings
+from gpuboruta.luck.links import Links, measure_links
 from gpuboruta.table import Table, Target
 
 
@@ -23,7 +24,8 @@ class Site(NamedTuple):
     target: Target
     overview: Overview
     device: Device
-    engine: Callable[[int], Engine]  # from the run's seed
+    engine: Callable[[int, int], Engine]  # from the run's seed and its number of trees
+    links: Callable[[], Links]
 
 
 @dataclass(frozen=True)
@@ -54,19 +56,25 @@ class EngineRequest:
 
     def site(self, dataset: Dataset, device: Device) -> Site:
         return Site(
-            dataset.table, dataset.target, Overview.of(dataset), device, partial(self._build, dataset)
+            dataset.table,
+            dataset.target,
+            Overview.of(dataset),
+            device,
+            partial(self._build, dataset),
+            partial(measure_links, dataset),
         )
 
-    def _build(self, dataset: Dataset, seed: int) -> Engine:
+    def _build(self, dataset: Dataset, seed: int, n_trees: int) -> Engine:
+        build = partial(self._build_plain, replace(self.settings, n_estimators=n_trees))
         if self.imputer is None:
-            return self._build_plain(dataset)
+            return build(dataset)
         from gpuboruta.engines.imputing import ImputingEngine
 
-        return ImputingEngine(self.imputer, dataset, self._build_plain, seed)
+        return ImputingEngine(self.imputer, dataset, build, seed)
 
-    def _build_plain(self, dataset: Dataset) -> Engine:
+    def _build_plain(self, settings: ForestSettings, dataset: Dataset) -> Engine:
         if self.estimator is None:
-            return resolve_name(ENGINES[self.engine].home)(dataset, self.settings)
+            return resolve_name(ENGINES[self.engine].home)(dataset, settings)
         from gpuboruta.engines.estimator import EstimatorEngine
 
-        return EstimatorEngine(dataset, self.estimator, self.importance, self.settings)
+        return EstimatorEngine(dataset, self.estimator, self.importance, settings)

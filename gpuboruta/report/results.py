@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from gpuboruta.core.notes import Caution
 from gpuboruta.report.labels import printable
 
 VERDICTS = ("confirmed", "tentative", "rejected")
@@ -30,6 +31,15 @@ class Result:
     stop_reason: str
     notes: list[str]
 
+    @property
+    def cautions(self) -> list[str]:
+        """The notes that must stand above the result."""
+        return [note for note in self.notes if isinstance(note, Caution)]
+
+    def rate(self) -> str:
+        """What is promised about false selections, in a plain sentence; or nothing."""
+        return ""
+
     def best_first(self) -> list[int]:
         """Column positions, from the most to the least favoured."""
         position = {name: at for at, name in enumerate(self.names)}
@@ -42,13 +52,22 @@ class Result:
         """The names that a short account gives, under their headings."""
         return {"Selected": self.selected}
 
+    def _label(self, name: Hashable) -> str:
+        return str(name)
+
+    def _first_few(self, names: list[Hashable], most: int = 12) -> str:
+        rest = f" and {len(names) - most:,} more" if names[most:] else ""
+        return ", ".join(map(self._label, names[:most])) + rest
+
     def __str__(self) -> str:
         lines = [
+            *(f"Caution: {note}." for note in self.cautions),
             ": ".join(filter(None, (self.tally(), self.stop_reason))) + ".",
+            *filter(None, [self.rate()]),
             f"Task: {_with_note(self.task, self.task_note)}. "
             f"Engine: {_with_note(self.engine, self.engine_note)}.",
-            *(f"{heading}: {_first_few(names)}" for heading, names in self.lists().items() if names),
-            *(f"Note: {note}." for note in self.notes),
+            *(f"{heading}: {self._first_few(names)}" for heading, names in self.lists().items() if names),
+            *(f"Note: {note}." for note in self.notes if not isinstance(note, Caution)),
         ]
         return "\n  ".join(map(printable, lines))
 
@@ -66,6 +85,14 @@ class Verdicts(Result):
     template = "verdicts.html"
     history: Any  # the rounds' importances, shadows and thresholds
     ranking: np.ndarray
+    fdr: float | None  # None where the luck check did not run
+    linked: list[Hashable]  # rejected, although plainly linked to the target on their own
+    rough_fixed: list[Hashable]  # tentative until the rough fix settled them
+
+    def rate(self) -> str:
+        if self.fdr is None:
+            return ""
+        return f"On average, at most {100 * self.fdr:g}% of the confirmed columns are there by luck."
 
     @property
     def decisions(self) -> np.ndarray:
@@ -84,12 +111,14 @@ class Verdicts(Result):
 
     def lists(self) -> dict[str, list[Hashable]]:
         groups = self.by_verdict()
-        return {"Confirmed": groups["confirmed"], "Tentative": groups["tentative"]}
+        linked = "Rejected, though linked to the target on their own"
+        return {"Confirmed": groups["confirmed"], "Tentative": groups["tentative"], linked: self.linked}
+
+    def _label(self, name: Hashable) -> str:
+        q_value = self.summary["q_value"].iloc[self.names.index(name)]
+        in_words = "q < 0.001" if q_value < 0.001 else f"q = {q_value:.2g}"
+        return str(name) if self.fdr is None else f"{name} ({in_words})"
 
 
 def _with_note(value: str | None, note: str) -> str:
     return f"{value} ({note})" if note else str(value or "not recorded")
-
-
-def _first_few(names: list[Hashable], most: int = 12) -> str:
-    return ", ".join(map(str, names[:most])) + (f" and {len(names) - most:,} more" if names[most:] else "")

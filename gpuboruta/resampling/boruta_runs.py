@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gpuboruta.boruta.history import CONFIRMED, TENTATIVE, History
+from gpuboruta.boruta.loop import run_rounds
 from gpuboruta.boruta.plan import Plan
 from gpuboruta.core.seeds import draw_seed
 from gpuboruta.dataset.dataset import Dataset
@@ -62,13 +63,15 @@ class BorutaRuns:
 
         def run(rng: np.random.Generator) -> np.ndarray:
             site, seed = request.site(vary(rng), self._device), draw_seed(rng)
-            start = latest = History.start(site.overview.varying)
-            for latest in plan.rounds(site.engine(seed), site.overview, start, seed):  # noqa: B007
+            rule, varying = plan.rule(site), site.overview.varying
+            engine, start = site.engine(seed, plan.n_trees(site.overview)), History.start(varying)
+            latest = start
+            for latest in run_rounds(engine, rule, start, varying, seed, plan.most_rounds(rule)):  # noqa: B007
                 self._advance(0)
                 if abandoned.is_set():
                     break
             self._advance(1)
-            return latest.verdicts
+            return rule.concluded(latest).verdicts
 
         if lanes <= 1:
             return list(map(run, streams))

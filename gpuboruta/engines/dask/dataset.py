@@ -16,13 +16,14 @@ from gpuboruta.engines.dask.cluster import Cluster, Errand
 from gpuboruta.engines.dask.frames import PartitionedTable
 from gpuboruta.engines.dask.shares import count_shares, deal, describe_shares
 from gpuboruta.forest.settings import ForestSettings
+from gpuboruta.luck.links import Links, join_links
 from gpuboruta.table import Array, Target, to_host
 from gpuboruta.table.partitioned import Outline
 
 _PATIENCE = 3  # seconds, for a worker that may just have died
 
 
-def send_dataset(cluster: Cluster, dataset: Dataset, settings: ForestSettings) -> Overview:
+def send_dataset(cluster: Cluster, dataset: Dataset, settings: ForestSettings) -> tuple[Overview, Links]:
     """A table that was binned on this machine."""
     n_shares = count_shares(dataset.n_rows, dataset.table.n_columns, cluster.memory, settings.n_estimators)
     parts, notes = iter([dataset]), dataset.notes
@@ -38,7 +39,7 @@ def send_dataset(cluster: Cluster, dataset: Dataset, settings: ForestSettings) -
         return cluster.client.scatter([replace(share)], workers=[address], hash=False, timeout=_PATIENCE)[0]
 
     cluster.placers = [partial(send, share) for share in shares]
-    return _joined([share.overview for share in shares], notes)
+    return _joined(list(map(worker.findings_of, shares)), notes)
 
 
 def bin_in_place(
@@ -49,7 +50,7 @@ def bin_in_place(
     weights: Array | None,
     groups: Array | None,
     **safeguards: Any,
-) -> Overview:
+) -> tuple[Overview, Links]:
     """A Dask frame. `safeguards` are options of `prepare`."""
     table = source.outline
     if table.n_columns > MAX_COLUMNS:
@@ -91,16 +92,18 @@ def bin_in_place(
         for share, pieces in enumerate(source.binned(share_of_row, n_shares))
     ]
     tasks = [Errand(share, addresses[0]) for share, addresses in enumerate(cluster.owners())]
-    found = cluster.run(worker.overview_of, tasks)
+    found = cluster.run(worker.findings_of, tasks)
     if n_shares == 1:
-        notes = found[0].notes
-    elif merged := sum(bool(one.notes) for one in found):
+        notes = found[0][0].notes
+    elif merged := sum(bool(overview.notes) for overview, _ in found):
         notes.append(f"repeated rows were merged into weights in {merged:,} of the shares")
     return _joined(found, notes)
 
 
-def _joined(shares: Sequence[Overview], notes: list[str]) -> Overview:
+def _joined(found: Sequence[tuple[Overview, Links]], notes: list[str]) -> tuple[Overview, Links]:
+    shares, links = zip(*found, strict=True)
     digests = "".join(share.digest for share in shares)
     digest = digests if len(shares) == 1 else hashlib.sha256(digests.encode()).hexdigest()
     varying = np.any([share.varying for share in shares], axis=0)
-    return replace(shares[0], varying=varying, digest=digest, notes=notes)
+    n_rows = sum(share.n_rows for share in shares)
+    return replace(shares[0], n_rows=n_rows, varying=varying, digest=digest, notes=notes), join_links(links)

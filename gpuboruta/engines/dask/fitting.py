@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from gpuboruta.core.device import choose_device
@@ -29,16 +30,17 @@ def on_cluster(
             frame = PartitionedTable(cluster, X, vectors)
             table: Table = frame.outline
             arguments = preparation.arguments(table, Vectors(*frame.vectors))
-            target, overview = (
-                arguments["target"],
-                bin_in_place(cluster, frame, request.settings, **arguments),
-            )
+            target = arguments["target"]
+            overview, links = bin_in_place(cluster, frame, request.settings, **arguments)
         else:
             vectors = Vectors(*(part.compute() if is_partitioned(part) else part for part in vectors))
             here = choose_device("cpu" if request.engine == "cpu" else "auto")  # only workers need a GPU
             dataset = preparation.dataset(table := as_table(X), vectors, here.xp)
-            target, overview = dataset.target, send_dataset(cluster, dataset, request.settings)
+            target, (overview, links) = dataset.target, send_dataset(cluster, dataset, request.settings)
             del dataset  # its bins may be on this machine's GPU
-        yield Site(
-            table, target, overview, cluster.device, lambda seed: DaskEngine(cluster, request.settings)
-        )
+
+        def engine(seed: int, n_trees: int) -> DaskEngine:
+            every_share_a_tree = max(n_trees, len(cluster.placers))
+            return DaskEngine(cluster, replace(request.settings, n_estimators=every_share_a_tree))
+
+        yield Site(table, target, overview, cluster.device, engine, lambda: links)

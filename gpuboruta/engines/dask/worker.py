@@ -16,6 +16,7 @@ from gpuboruta.engines.native import build_forest
 from gpuboruta.forest.base import Forest
 from gpuboruta.forest.data import ForestData, encode
 from gpuboruta.forest.settings import ForestSettings
+from gpuboruta.luck.links import Links, measure_links
 
 
 class Hardware(NamedTuple):
@@ -37,14 +38,15 @@ class Share:
 
     data: ForestData  # on the host, where Dask can move and spill it
     overview: Overview
+    links: Links
     forest: Forest | None = None
 
     @classmethod
     def of(cls, dataset: Dataset, settings: ForestSettings) -> "Share":
-        return cls(encode(dataset, settings).to(np), Overview.of(dataset))
+        return cls(encode(dataset, settings).to(np), Overview.of(dataset), measure_links(dataset))
 
     def __reduce__(self) -> tuple[type, tuple]:
-        return Share, (self.data, self.overview)
+        return Share, (self.data, self.overview, self.links)
 
     def __sizeof__(self) -> int:
         return self.data.bins.nbytes + 16 * self.data.n_rows
@@ -56,8 +58,8 @@ def assemble(
     return Share.of(prepare(bins=np.concatenate(pieces, axis=1)), settings)
 
 
-def overview_of(share: Share) -> Overview:
-    return share.overview
+def findings_of(share: Share) -> tuple[Overview, Links]:
+    return share.overview, share.links
 
 
 @dataclass(frozen=True)

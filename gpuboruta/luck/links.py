@@ -1,0 +1,109 @@
+"""Tests of each column alone: for a trend, and for any difference among its steps or levels.
+
+Rows are added up where the data is, as whole numbers, so every device gives the same sums. The
+arithmetic on those sums is done on the host.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, fdtrc
+
+from gpuboruta.dataset.binning import MISSING
+from gpuboruta.dataset.dataset import Dataset
+from gpuboruta.dataset.dependence import IN_TIME, INDEPENDENT
+from gpuboruta.forest.shadows import lay_out
+from gpuboruta.luck.sums import Tally
+from gpuboruta.table import Array, array_module, count_codes, to_host
+
+FINE_STEPS, STEPS = 24, 6  # for the trend, and for the one-way test (benchmark: quality)
+N_SHADOWS = 48  # of each column, where rows are dependent (benchmark: calibration)
+_BLOCK_CELLS = 2**18
+_DEVICE_BLOCK_CELLS = 2**24
+
+
+class Links(NamedTuple):
+    trend: np.ndarray  # a p-value per column
+    steps: np.ndarray
+    kinds: np.ndarray  # equal for columns whose shadows are about equally lucky in a forest
+
+
+def measure_links(dataset: Dataset) -> Links:
+    tally, n_columns = Tally(dataset.target, dataset.weights), len(dataset.bins)
+    p_values, traits = np.ones((2, n_columns)), np.zeros((3, n_columns))
+    is_nominal = np.isin(np.arange(n_columns), dataset.table.unordered)
+    for nominal in (False, True):
+        columns = np.flatnonzero(dataset.varying & (is_nominal == nominal))
+        cells = max(dataset.n_rows, (MISSING if nominal else FINE_STEPS) * tally.width, MISSING)
+        size = max(1, (_BLOCK_CELLS if dataset.xp is np else _DEVICE_BLOCK_CELLS) // cells)
+        for block in (columns[start : start + size] for start in range(0, len(columns), size)):
+            steps, traits[:2, block] = _steps_and_richness(dataset.bins[dataset.xp.asarray(block)], nominal)
+            chi_squared, freedom = _statistics(tally, steps, nominal)
+            if dataset.dependence.kind == INDEPENDENT:
+                p_values[:, block] = chdtrc(freedom, chi_squared)
+                continue
+            null = _of_shadows(dataset, tally, steps, block, nominal, max(1, size // len(block)))
+            p_values[:, block] = _against_own_shadows(chi_squared, freedom, null, dataset.dependence.kind)
+            traits[2, block] = np.log2(np.maximum(1, null[:, 0].mean(axis=0) / freedom[0])) / 2
+    kinds = np.unique(np.rint(traits), axis=1, return_inverse=True)[1].ravel()
+    return Links(p_values[0], p_values[1], kinds)
+
+
+def join_links(shares: Sequence[Links]) -> Links:
+    """Of separate sets of rows, by Fisher's method."""
+    if len(shares) == 1:
+        return shares[0]
+    logs = np.log(np.maximum([share[:2] for share in shares], np.finfo(float).tiny))
+    trend, steps = chdtrc(2 * len(shares), -2 * logs.sum(axis=0))
+    return Links(trend, steps, shares[0].kinds)
+
+
+def _steps_and_richness(bins: Array, nominal: bool) -> tuple[Array, np.ndarray]:
+    """Each cell's level, or its step by rank with gaps in a last step; and how varied each column is."""
+    xp, (n_columns, n_rows) = array_module(bins), bins.shape
+    cells = bins + (MISSING + 1) * xp.arange(n_columns)[:, None]
+    counts = count_codes(cells.ravel(), n_columns * (MISSING + 1)).reshape(n_columns, -1)
+    n_values, n_pairs = to_host((counts > 0).sum(axis=1)), to_host((counts * counts).sum(axis=1))
+    richness = np.array([1.5 * np.log2(n_values), np.log2(np.log2(n_rows**2 / n_pairs))])
+    if nominal:
+        return bins, richness
+    twice_rank = 2 * counts.cumsum(axis=1) - counts
+    step_of_bin = twice_rank * FINE_STEPS // (2 * (n_rows - counts[:, MISSING:]) + 1)
+    step_of_bin[:, MISSING] = FINE_STEPS
+    return step_of_bin.astype(np.uint8).ravel()[cells], richness
+
+
+def _statistics(tally: Tally, steps: Array, nominal: bool) -> np.ndarray:
+    """[chi-squared, degrees of freedom][trend, steps][columns]."""
+    if nominal:  # whose order means nothing, so both witnesses are the one-way test
+        return np.repeat(tally.by_step(steps, MISSING + 1).one_way()[:, None], 2, axis=1)
+    sums = tally.by_step(steps, FINE_STEPS + 1)
+    return np.stack([sums.trend(FINE_STEPS), sums.merged(FINE_STEPS // STEPS).one_way()], axis=1)
+
+
+def _of_shadows(
+    dataset: Dataset, tally: Tally, steps: Array, block: np.ndarray, nominal: bool, at_once: int
+) -> np.ndarray:
+    """[shadows][trend, steps][columns]. The columns' n-th shadows share one shuffle, whatever the block."""
+    xp, rows = dataset.xp, dataset.xp.arange(dataset.n_rows, dtype=np.uint32)[None]
+    null = []
+    for first in range(0, N_SHADOWS, at_once):
+        orders = xp.empty((min(at_once, N_SHADOWS - first), dataset.n_rows), np.uint32)
+        for key, order in enumerate(orders, first):
+            lay_out(rows, order[None], np.array([0]), np.array([True]), key, dataset.dependence)
+        shadows = steps.take(orders, axis=1).reshape(-1, dataset.n_rows)
+        null.append(_statistics(tally, shadows, nominal)[0].reshape(2, len(block), -1).transpose(2, 0, 1))
+    return np.ascontiguousarray(np.concatenate(null))
+
+
+def _against_own_shadows(
+    chi_squared: np.ndarray, freedom: np.ndarray, null: np.ndarray, kind: int
+) -> np.ndarray:
+    """Dependent rows widen the null. A scaled chi-squared with the shadows' mean and variance follows it."""
+    mean = np.maximum(null.mean(axis=0), 1e-9)
+    shape = np.minimum(freedom, 2 * mean**2 / np.maximum(null.var(axis=0, ddof=1), 1e-18))
+    if kind == IN_TIME:  # a smooth series resembles another twice as much as its shifts do, on average
+        mean = mean * np.clip(mean / freedom, 1, 2)
+    counted = (null >= chi_squared).sum(axis=0) / N_SHADOWS
+    return np.maximum(fdtrc(shape, N_SHADOWS * shape, chi_squared / mean), counted)
