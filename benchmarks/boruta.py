@@ -17,13 +17,13 @@ def ours(X, y, seed: int, **parameters) -> str:
     return f"{len(selector.confirmed_)} confirmed, {len(selector.tentative_)} open, {selector.n_iter_} rounds"
 
 
-def fru_decisions(X, y, regression: bool, seed: int) -> np.ndarray:
+def fru_decisions(X, y, regression: bool, seed: int, threads: int = -1) -> np.ndarray:
     from boruta_fru import Boruta as Fru
 
     # Text goes as sorted codes, as our forest reads it: boruta-fru 0.1.0 crashes on bank's categories.
     columns = {str(at): np.array(values) for at, values in enumerate(as_table(X).numbers())}
     target = pa.array(y) if regression else pa.array(y.astype(str)).dictionary_encode()
-    model = Fru(seed=seed, threads=thread_count(-1))
+    model = Fru(seed=seed, threads=thread_count(threads))
     model.fit(pa.table(columns), pa.chunked_array([target]))
     return model.final_decision()
 

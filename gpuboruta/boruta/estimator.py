@@ -41,7 +41,8 @@ class Boruta(RoundsSelector):
         The most rounds. Columns still undecided then are tentative. "auto" is 24 at the default `alpha`,
         and 99 without the luck check.
     alpha : float, default=0.01
-        The level of the tests on a column's hits. It is no false-positive rate; `fdr` is.
+        The level of the test on a column's hits: a lower one takes more rounds before any verdict. It
+        is no false-positive rate; `fdr` is.
     fdr : float or None, default=0.1
         The false discovery rate: the share of confirmed columns that may be luck, on average. None skips
         the luck check, and decides by R's rule.

@@ -2,10 +2,9 @@
 
     early stage   all columns     a column that never came near the best shadow leaves
     late stage    the survivors   each q-value is now final, and those over `fdr` leave
-    afterwards    the undecided   confirmed once they lead the best shadow on average
+    afterwards    the undecided   confirmed once they lead the best shadow on average, or rejected far behind it
 
-The q-values allow for the number of columns, so the tests on hits need no correction for it.
-`python -m benchmarks quality` is the judge of each constant here.
+The q-values allow for the number of columns, so the test on hits needs no correction for it.
 """
 
 import math
@@ -16,15 +15,17 @@ import numpy as np
 from scipy.stats import false_discovery_control
 
 from gpuboruta.boruta.history import CONFIRMED, REJECTED, TENTATIVE, History, Luck, RoundRecord
-from gpuboruta.boruta.rule import Rule, most_hits_to_reject
+from gpuboruta.boruta.rule import Rule
 from gpuboruta.luck.links import Links
 from gpuboruta.luck.tails import among_shadows
 
-TREND, STEPS, EARLY, LATE = 0.45, 0.15, 0.35, 0.05  # the witnesses' weights (benchmark: quality)
+TREND, STEPS, EARLY, LATE = 0.4, 0.2, 0.15, 0.25  # the witnesses' weights (benchmark: quality)
 N_STAGES = 3  # that a run takes at most, unless max_iter says otherwise (benchmark: quality)
-# Without a hit, a column survives the early stage if about this few shadows a round outdo it, or if its
-# q-value is under this share of fdr (benchmark: quality).
-NEAR_MISS, PLAIN_SHARE = 3, 1
+# An interaction shows only once the table has narrowed. So beside the columns with a hit or a low q-value,
+# the next best go on, up to the root of the column count, if they outdo this share of shadows
+# (benchmark: quality).
+NEAR_MISS = 0.8
+ERRORS_BEHIND = 1.6  # standard errors behind the best shadow, which reject a column (benchmark: quality)
 PLAINLY_LINKED = 0.01  # a q-value from the tests of a column alone; it changes words, and no verdict
 
 
@@ -63,17 +64,20 @@ class LuckRule(Rule):
 
     def _after_early_stage(self, history: History) -> np.ndarray:
         q_values, verdicts = self._luck(history).q_values, history.verdicts.copy()
-        came_near = self._witness(history.rounds) * np.count_nonzero(verdicts == TENTATIVE) <= NEAR_MISS
-        verdicts[(history.hits == 0) & ~came_near & (q_values > PLAIN_SHARE * self.fdr)] = REJECTED
+        goes_on, early = (history.hits > 0) | (q_values <= self.fdr), self._witness(history.rounds)
+        near = np.flatnonzero(~goes_on & (early < 1 - NEAR_MISS))
+        goes_on[near[np.argsort(early[near], kind="stable")[: math.isqrt(len(verdicts))]]] = True
+        verdicts[~goes_on] = REJECTED
         verdicts[(history.hits == self.stage) & (q_values <= self.fdr)] = CONFIRMED
         return verdicts
 
     def _by_margin(self, history: History) -> np.ndarray:
         verdicts = np.where(self._luck(history).q_values > self.fdr, np.int8(REJECTED), history.verdicts)
         undecided, late = np.flatnonzero(verdicts == TENTATIVE), history.rounds[self.stage :]
-        margins = sum(record.importances_of(undecided) - record.threshold for record in late)
-        too_few = history.hits[undecided] <= most_hits_to_reject(len(history), 1, self.alpha)
-        verdicts[undecided] = np.select([margins > 0, too_few], [CONFIRMED, REJECTED], TENTATIVE)
+        margins = np.array([record.importances_of(undecided) - record.threshold for record in late])
+        lead, error = margins.mean(axis=0), margins.std(axis=0) / math.sqrt(max(1, len(late) - 1))
+        trails = (lead <= -ERRORS_BEHIND * error) & (len(late) > 1)
+        verdicts[undecided] = np.select([lead > 0, trails], [CONFIRMED, REJECTED], TENTATIVE)
         return verdicts
 
     def _luck(self, history: History) -> Luck:

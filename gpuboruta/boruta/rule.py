@@ -43,7 +43,7 @@ class Rule:
     def decide(self, history: History) -> np.ndarray:
         """The verdicts after the latest round: two one-sided binomial tests, with Bonferroni's correction."""
         n_rounds, verdicts = len(history), history.verdicts.copy()
-        few = most_hits_to_reject(n_rounds, len(verdicts), self.alpha)
+        few = _most_hits_to_reject(n_rounds, len(verdicts), self.alpha)
         undecided = verdicts == TENTATIVE
         verdicts[undecided & (history.hits >= n_rounds - few)] = CONFIRMED
         verdicts[undecided & (history.hits <= few)] = REJECTED
@@ -54,7 +54,7 @@ class Rule:
         hits = history.hits[history.verdicts == TENTATIVE]
         closest = min(int(hits.min()), len(history) - int(hits.max()))
         for ahead in range(1, limit):
-            if closest <= most_hits_to_reject(len(history) + ahead, len(history.verdicts), self.alpha):
+            if closest <= _most_hits_to_reject(len(history) + ahead, len(history.verdicts), self.alpha):
                 return ahead
         return limit
 
@@ -68,7 +68,7 @@ class Rule:
 
 
 @lru_cache(maxsize=4096)
-def most_hits_to_reject(n_rounds: int, n_columns: int, alpha: float) -> int:
+def _most_hits_to_reject(n_rounds: int, n_columns: int, alpha: float) -> int:
     """-1 if even none is too many. By symmetry, also the most misses that confirm."""
     tails = bdtr(np.arange(n_rounds + 1), n_rounds, 0.5)
     return int(np.count_nonzero(tails * n_columns < alpha)) - 1

@@ -21,7 +21,10 @@ class StepSums(NamedTuple):
 
     def merged(self, together: int) -> "StepSums":
         starts = np.arange(0, self.weights.shape[1], together)
-        return self._make([*(np.add.reduceat(sums, starts, axis=1) for sums in self[:4]), self.freedom])
+        weights, squares, scores, squared_scores = (
+            np.add.reduceat(sums, starts, axis=1) for sums in self[:4]
+        )
+        return StepSums(weights, squares, scores, squared_scores, self.freedom)
 
     def trend(self, n_steps: int) -> np.ndarray:
         """Chi-squared and its degrees of freedom, over the first steps: the last holds the gaps."""

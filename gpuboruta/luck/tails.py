@@ -3,7 +3,7 @@
 import numpy as np
 
 # The far tail is fitted to the top one in this many shadows, within these counts (benchmark: calibration).
-TAIL_PART, FEWEST_IN_TAIL, MOST_IN_TAIL = 20, 10, 250
+TAIL_PART, FEWEST_IN_TAIL, MOST_IN_TAIL = 10, 10, 250
 _LEAST_SPREAD = 0.01  # of the columns' mean importance, for models that give most shadows exactly nothing
 
 

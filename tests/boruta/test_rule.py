@@ -68,6 +68,7 @@ def test_replays_r(data_dir, name):
 def test_first_verdict_comes_when_r_gives_it(n_columns, first_round):
     history = finish(Scripted(lambda work: np.arange(work.width) < len(work.columns)), n_columns)
     assert (len(history), history.count(CONFIRMED)) == (first_round, n_columns)
+    assert Rule().first_verdict(n_columns) == first_round
 
 
 def test_a_tie_with_the_best_shadow_is_no_hit():
@@ -77,16 +78,14 @@ def test_a_tie_with_the_best_shadow_is_no_hit():
 @pytest.mark.parametrize(("active", "shadows"), [(1, 8), (2, 8), (3, 6), (4, 8), (5, 5)])
 def test_few_shadows_are_doubled(active, shadows):
     varying = np.ones(active, bool)
-    assert len(Rule().shadows(History.start(varying), varying, [0])[0]) == shadows
+    assert len(Rule().shadows(np.arange(active), varying, [0])[0]) == shadows
 
 
-@pytest.mark.parametrize(("confirmed", "shadows"), [(0, 100), (1, 20), (2, 12), (6, 10)])
-def test_auto_keeps_shadows_of_rejected_columns(confirmed, shadows):
-    varying = np.ones(100, bool)
-    history = History.start(varying)
-    history.verdicts[10:], history.verdicts[:confirmed] = REJECTED, CONFIRMED
-    drawn = Rule(keep_shadows=True).shadows(history, varying, [0])[0]
-    assert len(set(drawn)) == len(drawn) == shadows
+@pytest.mark.parametrize("least", [3, 10, 40, 250])
+def test_a_count_of_shadows_draws_on_rejected_columns_first(least):
+    drawn = Rule(least_shadows=least).shadows(np.arange(10), np.ones(100, bool), [0])[0]
+    assert len(drawn) == max(10, least)
+    assert len(set(drawn)) == min(100, len(drawn))
     assert set(range(10)) <= set(drawn)
 
 
@@ -99,9 +98,13 @@ def test_verdicts_follow_the_binomial_tails(n_rounds, extra_columns, alpha):
     np.testing.assert_array_equal(Rule(alpha).decide(history), confirm.astype(int) - reject)
 
 
-@given(st.lists(st.floats(0, 4), min_size=1, max_size=25), st.sampled_from([None, 3, 32]), st.booleans())
-def test_batching_and_running_ahead_change_nothing(strengths, batch, keep_shadows):
-    script, rule = noisy(np.array(strengths)), Rule(keep_shadows=keep_shadows)
+@given(
+    st.lists(st.floats(0, 4), min_size=1, max_size=25),
+    st.sampled_from([None, 3, 32]),
+    st.sampled_from([0, 12]),
+)
+def test_batching_and_running_ahead_change_nothing(strengths, batch, least):
+    script, rule = noisy(np.array(strengths)), Rule(least_shadows=least)
     engine = Scripted(script, batch)
     expected, batched = (finish(each, len(strengths), rule, 40) for each in (Scripted(script), engine))
     np.testing.assert_array_equal(batched.importances, expected.importances)
