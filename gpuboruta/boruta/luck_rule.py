@@ -2,7 +2,7 @@
 
     early stage   all columns     a column that never came near the best shadow leaves
     late stage    the survivors   each q-value is now final, and those over `fdr` leave
-    afterwards    the undecided   confirmed once they lead the best shadow on average, or rejected far behind it
+    afterwards    the undecided   confirmed once ahead of the best shadow on average, rejected once far behind
 
 The q-values allow for the number of columns, so the test on hits needs no correction for it.
 """

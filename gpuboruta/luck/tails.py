@@ -11,13 +11,15 @@ def among_shadows(
     values: np.ndarray, kinds: np.ndarray, shadows: np.ndarray, shadow_kinds: np.ndarray
 ) -> np.ndarray:
     """A p-value for each value, among the shadows of its own kind."""
-    # A few shadows can lie close together by chance, so no kind's tail is thinner than that of all.
-    least_spread = max(_tail(np.sort(shadows))[2], _LEAST_SPREAD * abs(values).mean(), np.finfo(float).tiny)
+    nulls = {kind: np.sort(shadows[shadow_kinds == kind]) for kind in np.intersect1d(kinds, shadow_kinds)}
+    tails = {kind: _tail(null) for kind, null in nulls.items()}
+    # A few shadows can lie close together by chance, so no kind's tail is thinner than the average one.
+    usual = sum(len(nulls[kind]) * spread for kind, (_, _, spread) in tails.items()) / len(shadows)
+    least_spread = max(usual, _LEAST_SPREAD * abs(values).mean(), 1e-100)
     p_values = np.ones(len(values))
-    for kind in np.intersect1d(kinds, shadow_kinds):
-        own, null = values[kinds == kind], np.sort(shadows[shadow_kinds == kind])
+    for kind, null in nulls.items():
+        own, (start, count, spread) = values[kinds == kind], tails[kind]
         counted = (1 + len(null) - np.searchsorted(null, own)) / (1 + len(null))
-        start, count, spread = _tail(null)
         # An exponential tail whose spread was estimated from few values is a Lomax tail.
         shape = max(count, FEWEST_IN_TAIL)
         beyond = np.maximum(own - start, 0) / max(spread, least_spread)

@@ -49,7 +49,7 @@ def test_every_selector_says_what_it_decided(selector, table, tmp_path):
     assert selector.notes_ == []
     assert len(selector.summary()) >= 2
     assert selector.plot(Figure().subplots()).has_data()
-    assert "dose, age" in repr(selector)
+    assert re.search(r"(Confirmed|Selected): dose.*, age", repr(selector))
     assert "dose" in selector._repr_html_()
     assert "dose" in selector.report(tmp_path / "report.html", *table).read_text()
 
