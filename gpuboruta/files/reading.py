@@ -9,41 +9,44 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from gpuboruta.files.columnar import read_columnar
+from gpuboruta.files.decoded import read_labelled, read_workbook
 from gpuboruta.files.delimited import read_delimited
-from gpuboruta.files.sheet import FileError, ReadOptions, Sheet, unique_names
+from gpuboruta.files.formats import (
+    FEATHER_SUFFIXES,
+    LABELLED_SUFFIXES,
+    PARQUET_SUFFIXES,
+    WORKBOOK_SUFFIXES,
+    check_content,
+)
+from gpuboruta.files.sheet import FileError, ReadOptions, Sheet
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET_SUFFIXES = (".parquet", ".pq")
-FEATHER_SUFFIXES = (".feather", ".arrow", ".ipc")
+_READERS = {
+    **dict.fromkeys(WORKBOOK_SUFFIXES, read_workbook),
+    **dict.fromkeys(LABELLED_SUFFIXES, read_labelled),
+    **dict.fromkeys(PARQUET_SUFFIXES + FEATHER_SUFFIXES, read_columnar),
+}
 
 
 def read_sheet(path: Path, options: ReadOptions | None = None) -> Sheet:
     """Read a table, choosing the format by the file's extension; any unknown one is delimited text."""
+    options = options or ReadOptions()
     if not path.is_file():
         raise FileError(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
+    if not path.stat().st_size:
+        raise FileError("The file is empty.")
     try:
-        sheet = _read(path, options or ReadOptions())
+        check_content(path)
+        sheet = _READERS.get(path.suffix.lower(), read_delimited)(path, options)
     except (pa.ArrowException, OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise FileError(f"{path.name} cannot be read: {error}") from error
     if not sheet.cells.num_rows:
         raise FileError("The file has column names but no rows.")
+    if len(sheet.names) == 1 and not options.delimiter:
+        cause = f"The file has one column, {sheet.names[0][:60]!r}."
+        if sheet.delimiter:
+            raise FileError(
+                cause, "delimiter", "If it should have more, say what separates them: --delimiter."
+            )
+        raise FileError(cause)
     return sheet
-
-
-def _read(path: Path, options: ReadOptions) -> Sheet:
-    suffix = path.suffix.lower()
-    if suffix in WORKBOOK_SUFFIXES:
-        from gpuboruta.files.workbook import read_workbook
-
-        return read_workbook(path, options)
-    if suffix in PARQUET_SUFFIXES:
-        from pyarrow.parquet import ParquetFile
-
-        with ParquetFile(str(path)) as parquet:
-            table = parquet.read()
-    elif suffix in FEATHER_SUFFIXES:
-        with pa.OSFile(str(path)) as stream:
-            table = pa.ipc.open_file(stream).read_all()
-    else:
-        return read_delimited(path, options)
-    return Sheet(pa.table(table.columns, names=unique_names(table.column_names)), table.column_names)

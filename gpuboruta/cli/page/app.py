@@ -14,7 +14,7 @@ from gpuboruta.cli.inputs import read_options
 from gpuboruta.cli.messages import describe_error
 from gpuboruta.cli.page.jobs import Job, Upload, Workspace
 from gpuboruta.files import read_sheet
-from gpuboruta.files.reading import FEATHER_SUFFIXES, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
+from gpuboruta.files.formats import FEATHER_SUFFIXES, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 
 # Only these reach the command. None of them names a file.
 _VALUE_OPTIONS = (
