@@ -110,11 +110,12 @@ _COLUMNS: dict[str, Any] = {"action": "extend", "nargs": "+", "default": [], "me
 
 
 def _add_shared(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="CSV or TSV (also compressed), xlsx, Parquet or Feather")
+    parser.add_argument("file", type=Path, help="CSV, a workbook, Parquet, Feather, Stata, SPSS, SAS or ARFF")
     parser.add_argument("--seed", type=_whole(0, 2**32 - 1), metavar="N", help="repeat an earlier run")
     add: Callable[..., Any] = parser.add_argument_group("reading, where the file leaves a doubt").add_argument
     add("--encoding", help="such as cp1252 (default: UTF-8, or what a byte-order mark says)")
     add("--delimiter", type=_delimiter, help="one character, or comma, semicolon, tab, space or pipe")
+    add("--quotes", choices=("standard", "literal"), help="whether quotation marks enclose cells or are text")
     add("--decimal", choices=("point", "comma"), help="the decimal mark")
     add("--dates", choices=("dmy", "mdy"), help="whether the day or the month comes first")
     add("--header-row", type=_whole(0), metavar="N", help="the row of column names, from 1; 0 for none")

@@ -60,14 +60,13 @@ def run(options: argparse.Namespace) -> None:
             say(f"Removed {path}, a copy from an earlier run.")
         else:
             say(f"Note: {path} is not from this run.")
+    cells = sum(filled.values())
     print(*map(printable, paths), sep="\n")
-    say(
-        f"Filled {sum(filled.values()):,} cell(s) in {len(filled):,} column(s), {options.m} time(s). Seed: {imputer.seed_}."
-    )
+    say(f"Filled {cells:,} cell(s) in {len(filled):,} column(s), {options.m} time(s). Seed: {imputer.seed_}.")
 
 
 def _earlier_copies(first: Path, later: list[Path]) -> list[Path]:
-    """Those of `later` that are the same table as `first`, but for some cells. Any other file is the user's."""
+    """Those of `later` that hold the table of `first`, but for some cells. Any other is the user's own."""
     original = _table_in(first) if later else None
     return [path for path in later if original is not None and _is_copy(original, _table_in(path))]
 

@@ -12,6 +12,7 @@ from gpuboruta.files import FileError, ReadOptions, Sheet
 def read_options(options: argparse.Namespace) -> ReadOptions:
     return ReadOptions(
         delimiter=options.delimiter,
+        quotes=options.quotes,
         decimal={"point": ".", "comma": ","}.get(options.decimal),
         encoding=options.encoding,
         header_row=options.header_row,

@@ -3,6 +3,7 @@
 import argparse
 import shlex
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -70,6 +71,8 @@ def select_from_file(options: argparse.Namespace, listener: Listener) -> Selecti
         note(message)
     target, candidates, excluded, passed_through = _roles(sheet, options)
     values = read_values(sheet, [*candidates, target], reading)
+    if target in values.doubts:
+        raise values.doubts[target]
     for message in values.notes:
         note(message)
     table, rows_without_target = _rows_with_target(values.table, target)
@@ -96,7 +99,9 @@ def select_from_file(options: argparse.Namespace, listener: Listener) -> Selecti
 
     if options.output:
         listener.file_stage(f"Writing {options.output.name}")
-        write_sheet(sheet, [*selector.selected_, *passed_through, target], options.output, reading)
+        kept = [*selector.selected_, *passed_through, target]
+        for message in write_sheet(sheet, kept, options.output, reading):
+            note(message)
     if options.report:
         listener.file_stage(f"Writing {options.report.name}")
         roles = {"Excluded": excluded, "Passed through, outside the fit": passed_through}
@@ -134,9 +139,9 @@ def _rows_with_target(table: pa.Table, target: str) -> tuple[pa.Table, int]:
 
 def _command(options: argparse.Namespace, seed: int) -> str:
     """The command that repeats the run. A report gets passed on, so it names files without their folders."""
-    paths = {str(path): path.name for path in (options.file, options.output, options.report) if path}
+    paths = {options.file, options.output, options.report}
     words = []
     for word in options.argv:
         flag, equals, value = word.partition("=") if word.startswith("--") else ("", "", word)
-        words.append(flag + equals + paths.get(value, value))
+        words.append(flag + equals + (Path(value).name if Path(value) in paths else value))
     return shlex.join(["gpuboruta", *words, *(["--seed", str(seed)] if options.seed is None else [])])

@@ -85,12 +85,12 @@ def _decode(job: str, path: Path, *arguments: Any) -> Any:
     request: bytes | None = pickle.dumps((job, (path, *arguments)))
     command = [sys.executable, "-P", decoder.__file__]  # -P, or numbers.py here would hide Python's own
     with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     ) as child:
         try:
             while True:
                 with suppress(subprocess.TimeoutExpired):
-                    answer, complaint = child.communicate(request, timeout=0.02)
+                    answer, _ = child.communicate(request, timeout=0.02)
                     break
                 request = None
                 with suppress(psutil.Error):
@@ -99,8 +99,6 @@ def _decode(job: str, path: Path, *arguments: Any) -> Any:
                     check_memory(path, sum(member.memory_info().rss for member in family), advice)
         finally:
             child.kill()
-    if b"memory allocation" in complaint:
-        check_memory(path, sys.maxsize, advice)
     if child.returncode:
         raise FileError(f"{path.name} cannot be read: it seems to be damaged.")
     result, error, is_encoding = pickle.loads(answer)
@@ -108,6 +106,8 @@ def _decode(job: str, path: Path, *arguments: Any) -> Any:
         raise FileError(
             f"{path.name} has text in another encoding.", "encoding", "Name it, as in --encoding cp1252."
         )
+    if error and error.startswith("Cell limit exceeded"):
+        raise FileError(f"A sheet of {path.name} spans too many cells. {advice}")
     if error:
         raise FileError(f"{path.name} cannot be read as {path.suffix}: {error[:200]}")
     return result

@@ -1,7 +1,7 @@
 """A script that has a library decode a workbook or a statistics file into lists of cells.
 
 It runs in a process of its own, which can be ended: calamine fills in the whole grid up to a sheet's
-farthest cell, and aborts if it cannot. It imports nothing of this package, so that it starts quickly.
+farthest cell, which can take gigabytes. It imports nothing of this package, so that it starts quickly.
 """
 
 import pickle
@@ -56,7 +56,9 @@ def variables(path: Path, encoding: str | None) -> list[tuple[str, list[Any], di
         ].value_labels
     found = []
     for name, values in columns.items():
-        gaps = set(about.missing_user_values.get(name, ()))
+        # Stata's .a and SAS's .A come as letters among the numbers.
+        is_text = about.readstat_variable_types[name] == "string"
+        gaps = set() if is_text else {value for value in values if isinstance(value, str)}
         for span in about.missing_ranges.get(name, ()):
             gaps |= {value for value in set(values) - {None} if span["lo"] <= value <= span["hi"]}
         found.append((name, list(values), labels.get(about.variable_to_label.get(name), {}), gaps))
@@ -68,9 +70,8 @@ def _arff_variables(path: Path, encoding: str | None) -> list[Any]:
 
     # The library would cut the fraction off an `integer`, which ARFF allows. It knows no `date` and no tabs.
     def supported(found: re.Match[str]) -> str:
-        return f"@attribute {found[1]} " + {"integer": "real", "date": "string"}.get(
-            found[2].lower()[:7].split()[0], found[2]
-        )
+        kind = {"integer": "real", "date": "string"}.get(found[2].split()[0].lower(), found[2])
+        return f"@attribute {found[1]} {kind}"
 
     declaration = r"""(?im)^[ \t]*@attribute\s+('[^'\n]*'|"[^"\n]*"|\S+)[ \t]+(\S.*)$"""
     content = arff.loads(re.sub(declaration, supported, path.read_text(encoding or "utf-8-sig")))

@@ -48,10 +48,8 @@ def read_delimited(path: Path, options: ReadOptions) -> Sheet:
         raise FileError(
             f"There is no such text encoding as {encoding!r}.", "encoding", "Correct --encoding."
         ) from error
-    if (
-        len(re.findall("[\x01-\x08\x0e-\x1a]", start.decode(encoding, "replace"))) > 1 + len(start) / 30
-        and not options.delimiter
-    ):
+    controls = re.findall("[\x01-\x08\x0e-\x1a]", start.decode(encoding, "replace"))
+    if len(controls) > 1 + len(start) / 30 and not options.delimiter:
         raise FileError(f"{path.name} is not text, nor in any other format that can be read as a table.")
     try:
         return _read(path, encoding, options)
@@ -77,7 +75,7 @@ def _as_utf8(path: Path, encoding: str) -> Iterator[Any]:
 def _blocks(stream: Any, size: int) -> Iterator[bytes]:
     """Whole lines, about `size` bytes at a time."""
     rest = b""
-    while data := stream.read(size):
+    while data := stream.read(max(size, min(len(rest), MAX_LINE_BYTES - len(rest)))):
         end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
         if end:
             yield b"".join((rest, memoryview(data)[:end]))
@@ -102,7 +100,7 @@ def _head(stream: Any, count: int) -> list[str]:
 
 
 def _read(path: Path, encoding: str, options: ReadOptions) -> Sheet:
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_LINE_BYTES))
     with _as_utf8(path, encoding) as stream:
         lines = _head(stream, HEAD_ROWS + (options.header_row or 0))
     dialect = find_dialect(lines, options)
@@ -208,7 +206,8 @@ class _Body:
                 pa.BufferReader(block),
                 arrow_csv.ReadOptions(column_names=self.names, block_size=len(block) + 1, use_threads=False),
                 arrow_csv.ParseOptions(
-                    delimiter=dialect.delimiter, quote_char='"' if dialect.has_quotes else False,
+                    delimiter=dialect.delimiter,
+                    quote_char='"' if dialect.has_quotes else False,
                     newlines_in_values=not block.endswith(b"\n"),
                 ),
                 arrow_csv.ConvertOptions(column_types=dict.fromkeys(self.names, pa.string())),

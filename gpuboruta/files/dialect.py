@@ -35,7 +35,7 @@ class Dialect:
         return rf"\x{ord(self.delimiter):02x}"
 
     def grammar(self, quoted_cell: str = _ANY_QUOTED) -> str:
-        """Well-quoted rows, for Python and RE2 alike. Both Arrow and `csv` would read on past a stray quote."""
+        """Well-quoted rows, for Python and RE2 alike. Arrow and `csv` read on past a stray quote."""
         ends = self.escaped + r"\r\n"
         spaces = "" if self.delimiter == " " else " *"
         before, blank = (spaces, " ") if self.padded else ("", "")

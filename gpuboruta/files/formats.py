@@ -73,7 +73,7 @@ def check_content(path: Path) -> None:
     promised = next((kind for kind in _KINDS if suffix in kind.suffixes), None)
     if kind is None and promised and promised.always_signed:
         raise FileError(
-            f"{path.name} cannot be read: it is not what {suffix} stands for. If it is text, end its name in .csv."
+            f"{path.name} cannot be read: it is no {suffix} file. If it is text, end its name in .csv."
         )
     if kind and kind is promised and (suffix in CODECS or suffix == ".zip"):
         with unpacked(path) as stream:
@@ -87,9 +87,8 @@ def check_content(path: Path) -> None:
                 kind = inner if (inner := _kind_of(stream)) and not inner.suffixes else kind
         if not kind.suffixes:
             raise FileError(f"{path.name} is {kind.name}, which cannot be read as a table. {_EXPORT}")
-        raise FileError(
-            f"{path.name} is {kind.name}, under the wrong extension. End its name in {' or '.join(kind.suffixes)}."
-        )
+        right = " or ".join(kind.suffixes)
+        raise FileError(f"{path.name} is {kind.name}, under the wrong extension. End its name in {right}.")
 
 
 def _kind_of(stream: Any) -> _Kind | None:
@@ -101,9 +100,11 @@ def _kind_of(stream: Any) -> _Kind | None:
 def unpacked(path: Path) -> Iterator[Any]:
     """The file's bytes, decompressed as its extension says."""
     suffix = path.suffix.lower()
-    with path.open("rb") as file:
-        with _only_member(file) if suffix == ".zip" else through_codec(file, suffix, "rb") as stream:
-            yield stream
+    with (
+        path.open("rb") as file,
+        _only_member(file) if suffix == ".zip" else through_codec(file, suffix, "rb") as stream,
+    ):
+        yield stream
 
 
 def through_codec(file: Any, suffix: str, mode: str) -> Any:

@@ -28,7 +28,7 @@ def check_memory(path: Path, needed: int, advice: str) -> None:
     """`advice` is for a file that grows out of all proportion to its size."""
     if needed > (limit := max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * path.stat().st_size)):
         raise FileError(
-            f"{path.name} takes over {limit / 1e9:,.1f} GB to read, the limit for a file of its size. {advice}"
+            f"{path.name} takes over {limit / 1e9:,.1f} GB to read, the limit for its size. {advice}"
         )
     if needed > (limit := psutil.virtual_memory().total * 3 // 4):
         raise FileError(

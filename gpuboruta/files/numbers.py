@@ -23,7 +23,8 @@ _GROUPED = {
 _PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _MEASURE = (
-    rf"^(?P<sign>[-+(]?)(?P<before>[{CURRENCIES}]?) ?(?P<number>[-+]?[.,]?\d(?:[\d.,' ’]*\d)?(?:[eE][-+]?\d+)?)"  # noqa: RUF001
+    rf"^(?P<sign>[-+(]?)(?P<before>[{CURRENCIES}]?) ?"
+    r"(?P<number>[-+]?[.,]?\d(?:[\d.,' ’]*\d)?(?:[eE][-+]?\d+)?)"  # noqa: RUF001
     rf" ?(?P<after>[{CURRENCIES}%]|[\pL°][\pL²³]{{0,9}}(?:/[\pL\d²³]+)?)?(?P<end>[-)]?)$"
 )
 
@@ -99,5 +100,5 @@ def split_units(text: pa.Array) -> tuple[pa.Array, pa.Array]:
     parts = pc.extract_regex(text, _MEASURE)
     sign, before, number, after, end = parts.flatten()
     bare = pc.coalesce(pc.binary_join_element_wise(sign, number, end, ""), text)
-    bare = pc.replace_substring_regex(bare, r"^\((.*)\)$|^([\d.,].*\d)-$", r"-\1\2")  # accountants' negatives
+    bare = pc.replace_substring_regex(bare, r"^\((.*)\)$|^([\d.,]+)-$", r"-\1\2")  # accountants' negatives
     return bare, pc.binary_join_element_wise(before, after, "")

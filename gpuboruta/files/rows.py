@@ -103,7 +103,8 @@ def _footnote(columns: list[pa.ChunkedArray], rows: np.ndarray) -> str | None:
     text, first = _cell(column, rows[-1]).strip(), _cell(column, rows[0]).strip()
     if is_gap(text) or not re.search(r"[^\W\d]{3}", text):
         return None
-    return text if is_number(first) or len(text.split()) > len(first.split()) + 1 or ": " in text else None
+    is_unlike = not first or is_number(first) or len(text.split()) > len(first.split()) + 1 or ": " in text
+    return text if is_unlike else None
 
 
 def _adds_up(column: pa.ChunkedArray, rows: np.ndarray) -> bool:

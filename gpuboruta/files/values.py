@@ -200,7 +200,8 @@ class ColumnReader:
         words, few_words = quoted(levels.filter(is_word).to_pylist(), 3), pc.sum(is_word).as_py() <= 3
         if len(levels) > FEW_LEVELS and (number_share >= NEARLY_ALL or few_words):
             raise FileError(
-                f"Column {account.name!r} holds numbers, but also {words} (first in {self._row(is_word, codes)}).",
+                f"Column {account.name!r} holds numbers, but also {words} "
+                f"(first in {self._row(is_word, codes)}).",
                 "na",
                 "Use --na VALUE to read a value as missing, or --text COLUMN to read the column as text.",
             )
@@ -217,8 +218,8 @@ class ColumnReader:
         except AmbiguousDates as error:
             row = self._row(pc.equal(pc.ascii_lower(text), error.example), codes)
             raise FileError(
-                f"Column {account.name!r} holds dates such as {error.example!r} ({row}) that could have the day "
-                "or the month first.",
+                f"Column {account.name!r} holds dates such as {error.example!r} ({row}) that could have "
+                "the day or the month first.",
                 "dates",
                 "Use --dates dmy or --dates mdy.",
             ) from error

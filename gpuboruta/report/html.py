@@ -70,6 +70,10 @@ def write_report(
 
 
 def save(page: str, path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm") and path.is_file():
+        with path.open("rb") as file:
+            if not b"<!doctype html>".startswith(file.read(100).lstrip()[:15]):
+                raise FileExistsError(f"{path} exists and is not a report. Give a name that ends in .html.")
     with replacing(path) as scratch:
         scratch.write_text(page, encoding="utf-8", errors="replace")
 

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gpuboruta.report.labels import printable
+
 
 class _Plots(pd.plotting.PlotAccessor):
     def __call__(self, *arguments: Any, **options: Any) -> Any:
@@ -31,7 +33,7 @@ class Stability(pd.DataFrame):
         return _Plots(self)
 
     def __repr__(self) -> str:
-        return f"{super().__repr__()}\n{describe(self.attrs)}"
+        return "\n".join([*map(printable, super().__repr__().split("\n")), describe(self.attrs)])
 
     def _repr_html_(self) -> str | None:
         table = super()._repr_html_()

@@ -30,7 +30,7 @@ def test_select_writes_every_row_of_the_kept_columns(gpuboruta, patients, engine
 
 
 def test_the_reports_command_repeats_an_unseeded_run(gpuboruta, patients):
-    first = gpuboruta("select", patients, *QUICK[:4], "--report", "report.html")
+    first = gpuboruta("select", f"{patients.parent}/./{patients.name}", *QUICK[:4], "--report", "report.html")
     page = Path("report.html").read_text(encoding="utf-8")
     assert str(patients.parent) not in page
     command = shlex.split(html.unescape(re.search("<pre>gpuboruta (.*?)</pre>", page)[1]))

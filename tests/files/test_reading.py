@@ -9,25 +9,11 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from gpuboruta.files import FileError, ReadOptions, read_sheet, read_values
+from gpuboruta.files import FileError, delimited, list_sheets
 
 CLEAN = "name,size,count\nÅsa,1.5,10\nBo,NA,2000\nCy,-0.25,30\nDi,4,40\n"
 EXPECTED = {"name": ["Åsa", "Bo", "Cy", "Di"], "size": [1.5, None, -0.25, 4], "count": [10, 2000, 30, 40]}
 HEADER, BODY = CLEAN.split("\n", 1)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="table.csv", **options):
-        path = tmp_path / name
-        if content is not None:
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-        sheet = read_sheet(path, ReadOptions(**options))
-        values = read_values(sheet, sheet.names, ReadOptions(**options))
-        read.notes = " ".join(sheet.notes + values.notes)
-        return values.table.to_pydict()
-
-    return read
 
 
 SAVED_AS = {
@@ -46,6 +32,10 @@ SAVED_AS = {
     "title": "Sizes, by name\n\n" + CLEAN,
     "title from a spreadsheet": "Sizes,,\nExported,today,\n,,\n" + CLEAN,
     "title with a line break": '"Sizes\nby name",,\n' + CLEAN,
+    "aligned quotes": CLEAN.replace("Bo,", '"Bo"  ,'),
+    "comments": CLEAN.replace("Bo", "# checked, twice, by us, today\nBo"),
+    "footnote from a spreadsheet": CLEAN + "Total,5.25,2080\n,,\nSource: a survey,,\n",
+    "currency": CLEAN.replace("1.5", "$1.5").replace("-0.25", "($0.25)"),
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "blank lines": CLEAN.replace("\nBo", "\n\n  \n,,\nBo") + "\n\n",
     "trailing delimiters": CLEAN.replace("\n", ",\n"),
@@ -97,6 +87,7 @@ def test_workbook_with_a_cover_sheet_a_title_and_numbers_as_text(read, tmp_path)
     page.append([None, "Di", 4, 40])
     book.save(tmp_path / "t.xlsx")
     assert read(None, "t.xlsx") == read(None, "t.xlsx", sheet="data") == EXPECTED
+    assert list_sheets(tmp_path / "t.xlsx") == ["Sheet", "Data"]
     with pytest.raises(FileError, match="nearest: 'Data'"):
         read(None, "t.xlsx", sheet="dta")
 
@@ -113,14 +104,26 @@ MANY = "".join(f"{number},a\n" for number in range(3000))
         ("x\ty\n1,200\ta\n950\tb\n", "--decimal", {"decimal": "."}, [1200, 950]),
         (f"x,y\nunknown,a\n{MANY}", "'unknown'.*row 1.*--na", {"na": ["unknown"]}, [None, 0, 1]),
         (f"x,y\nunknown,a\n{MANY}", "--text", {"text": ["X"]}, ["unknown", "0", "1"]),
+        ("x\ty\n30,331\ta\n30,428\tb\n", "row 1.*--decimal", {"decimal": "."}, [30331, 30428]),
+        ('x;list\n5.823;"1,2"\n1.059;"1,3"\n', "--decimal", {"decimal": "."}, [5.823, 1.059]),
+        ('x,z\n5.823,"2,1"\n1.059,"0,5"\n', "--decimal", {"decimal": ","}, [5823, 1059]),
+        ('x,y\n"big,1\nok,2\n12" pipe,3\n', "row 1.*--quotes", {"quotes": "literal"}, ['"big', "ok"]),
+        ('x,y\na,0\n",1\n",2\n', "row 2.*look like rows", {"quotes": "literal"}, ["a", '"', '"']),
+        ('x,y\na,0\n",1\n",2\n', "--quotes standard", {"quotes": "standard"}, ["a", ",1"]),
+        ("a;b,c\nd;e,f\ng;h,i\n", "--delimiter", {"delimiter": ";"}, ["d", "g"]),
+        ("Full y\nItem 1\nItem 2\n", "one column", {"delimiter": " "}, ["Item", "Item"]),
+        ("0.5,?,1.5,0\n0.7,1,0.2,1\n0.1,2,3.5,2\n", "--header-row 0", {"header_row": 0}, [0.5, 0.7]),
+        ("red,big\nblue,big\nred,small\n", "--header-row 0", {"header_row": 0}, ["red", "blue"]),
         ("5.1,3.5,a\n4.9,3,b\n", "--header-row 0", {"header_row": 0}, [5.1, 4.9]),
         ("x,y\n01/02/2024,a\n02/01/2024,b\n", "--dates", {"dates": "dmy"}, [datetime.datetime(2024, 2, 1)]),
     ],
     ids=lambda value: value if isinstance(value, str) and "--" in value else "",
 )
 def test_a_doubt_names_the_option_that_settles_it(read, content, message, option, settled):
-    with pytest.raises(FileError, match=message):
+    with pytest.raises(FileError, match=message) as caught:
         read(content)
+    assert caught.value.option == next(iter(option)).replace("_", "-").replace("text", "na")
+    assert "--" not in caught.value.cause
     assert next(iter(read(content, **option).values()))[: len(settled)] == settled
 
 
@@ -132,6 +135,10 @@ def test_a_doubt_names_the_option_that_settles_it(read, content, message, option
         ("a,b\n", "no rows"),
         (CLEAN + "Ed,1\n", "has 2 cells"),
         (CLEAN + "Ed,1,2,3\n", "has 4 cells"),
+        (CLEAN.replace("Bo,NA,2000", "Bo"), "row 2 has 1 cells"),
+        ('"k","note","x","y","z"\n' + '"k","red;green;blue","1"\n' * 3, "has 3 cells"),
+        ('a,b\n1,x\n2,"y\n3,z', "row 2.*never closed"),
+        ('a,"b\n1,x\n2,y"z\n3,z\n', "row 1.*never closed"),
         ('a,b\n1,x\n2,"y\n3,z\n', "never closed"),
     ],
 )
@@ -173,3 +180,65 @@ def test_none_is_an_answer_among_words_and_long_integers_stay_apart(read):
 )
 def test_names(read, content, names):
     assert list(read(content)) == names
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "note"),
+    [
+        ("1|NA|NA|2", [1, None, None, 2], "'NA' is read as a gap in 2 cell(s) of 'x'"),
+        ("1|?|2", [1, None, 2], "'?' is read as a gap in 1 cell(s)"),
+        ("a|null|b", ["a", None, "b"], "'null' is read as a gap"),
+        ("5 kg|0|7 kg", [5, 0, 7], "without their 'kg'"),
+        ("$5|6|-$7", [5, 6, -7], "without their '$'"),
+        ("(5)|6-|7", [-5, -6, 7], "negative sign"),
+        ("1,234.5|7", [1234.5, 7], "thousands"),
+        ("1,5|0,25", [1.5, 0.25], "decimal mark"),
+        ("$5|¥700|€6", ["$5", "¥700", "€6"], "differing units"),
+        ("50%|0.5", ["50%", "0.5"], "read as text"),
+        ("250.0|250.00|401.1", ["250.0", "250.00", "401.1"], "different codes"),
+        ("1E5|2E999", ["1E5", "2E999"], "read as text"),
+        ("1|2|0x1F", ["1", "2", "0x1F"], "read as text"),
+        ("10²|5", ["10²", "5"], "read as text"),
+        ("EU|NA|AS", ["EU", "NA", "AS"], "read as a code"),
+        ("2024-01-05|2024-01-06|soon", ["2024-01-05", "2024-01-06", "soon"], "mixed with 'soon'"),
+        ("TRUE|true|false", ["TRUE", "TRUE", "false"], ""),
+    ],
+)
+def test_every_conversion_is_reported(read, cells, values, note):
+    assert (
+        read("y\tx\n" + "".join(f"{row}\t{cell}\n" for row, cell in enumerate(cells.split("|"))))["x"]
+        == values
+    )
+    assert note in read.notes
+
+
+def test_a_list_of_options_does_not_set_the_decimal_mark(read):
+    assert read('options,a\n"1,2",5.823\n"1,2",1.059\n')["a"] == [5.823, 1.059]
+
+
+def test_a_last_row_called_sum_is_data_unless_it_adds_up(read):
+    assert read(CLEAN + "Sum,2,17\n")["name"][-1] == "Sum"
+    assert "sums no column" in read.notes
+
+
+def test_a_first_row_with_a_gap_does_not_replace_a_header_with_a_blank(read):
+    assert read(",kind,size\nr1,a,NA\nr2,b,3\nr3,a,4\n")["size"] == [None, 3, 4]
+
+
+def test_a_workbooks_own_fractions_ignore_the_decimal_mark_of_its_text(read, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["x", "y"], [1.234, 1], ["2,5", 2], ["#DIV/0!", 3]):
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    assert read(None, "t.xlsx")["x"] == read(None, "t.xlsx", decimal=",")["x"] == [1.234, 2.5, None]
+    assert "'#DIV/0!' is read as a gap" in read.notes
+
+
+def test_quoted_line_breaks_and_stray_quotes_across_blocks(read, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 50)
+    monkeypatch.setattr(delimited, "ROWS_PER_BLOCK", 1)
+    notes = [f"line {row}\r\n" * (row % 9) + "end" for row in range(200)]
+    content = "n,note\r\n" + "".join(f'{row},"{note}"\r\n' for row, note in enumerate(notes))
+    assert read(content) == {"n": list(range(200)), "note": notes}
+    with pytest.raises(FileError, match="data row 201"):
+        read(content + '200,"open\r\n' + "201,x\r\n" * 50)

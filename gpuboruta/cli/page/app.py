@@ -20,7 +20,7 @@ from gpuboruta.files.formats import FEATHER_SUFFIXES, PARQUET_SUFFIXES, WORKBOOK
 # Only these reach the command. None of them names a file.
 _VALUE_OPTIONS = (
     *("target", "method", "task", "seed", "stability", "exclude", "keep"),
-    *("encoding", "delimiter", "decimal", "dates", "header-row", "sheet", "na", "text"),
+    *("encoding", "delimiter", "quotes", "decimal", "dates", "header-row", "sheet", "na", "text"),
 )
 _POLICY = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'self'"
 
