@@ -18,6 +18,7 @@ _FEWEST_COLUMNS, _MOST_COLUMNS = 3, 12  # in a plane, rows line up by chance
 _COLUMNS_TRIED, _SAMPLE_ROWS, _MOST_CLASSES = 32, 256, 32  # these bound the time
 _INDEPENDENT = 0.01  # of a direction, the least part that the others must leave unexplained
 _ROUNDING = 2e-6  # relative: a few steps of float32
+_NEAR_MISS = 30  # times as far off as a fit
 _SAME_BEARING = 2e-3  # a rough first test, which saves the exact one for most pairs
 _BLOCK_CELLS = 2**20
 
@@ -77,8 +78,15 @@ class _Points:
         xp, rows = self._xp, self._xp.arange(self._n_rows)
         drawn = np.random.default_rng(0).choice(self._n_rows, min(self._n_rows, SCREENED_ROWS), replace=False)
         blocks = np.array_split(drawn, min(len(drawn), -(-len(drawn) * self._n_rows // _BLOCK_CELLS)))
-        start, _, end = xp.concatenate([self._triples(xp.asarray(block), rows) for block in blocks], axis=1)
-        if len(start) < 3:
+
+        def triples(leeway: float) -> Array:
+            return xp.concatenate(
+                [self._triples(xp.asarray(block), rows, leeway) for block in blocks], axis=1
+            )
+
+        start, _, end = triples(1)
+        # Where rows share a few planes, chance makes many near misses for each fit. SMOTE makes few.
+        if len(start) < 3 or triples(_NEAR_MISS).shape[1] > 4 * len(start):
             return False
         directions = to_host((self._values[:, end] - self._values[:, start]) / self._spreads)
         extents = np.linalg.svd(directions / np.linalg.norm(directions, axis=0), compute_uv=False)
@@ -96,7 +104,7 @@ class _Points:
             is_done[pivots] = is_between[middle] = is_end[start] = is_end[end] = True
         return is_between
 
-    def _triples(self, pivots: Array, rows: Array) -> Array:
+    def _triples(self, pivots: Array, rows: Array, leeway: float = 1) -> Array:
         """[start, middle, end][triples]: each pivot, with two of these rows that are in line with it."""
         xp = self._xp
         x, y, z = (view[rows] - view[pivots][:, None] for view in self._views)
@@ -112,9 +120,9 @@ class _Points:
             pair = [rows[order[pivot, place + step] % len(rows)] for step in (0, apart)]
             triples.append(xp.stack([pivots[pivot], *pair]))
         found = xp.concatenate(triples, axis=1)
-        return self._on_segments(found) if found.shape[1] else found
+        return self._on_segments(found, leeway) if found.shape[1] else found
 
-    def _on_segments(self, triples: Array) -> Array:
+    def _on_segments(self, triples: Array, leeway: float) -> Array:
         xp = self._xp
         along = xp.argsort(self._views[0][triples], axis=0)
         triples = xp.take_along_axis(triples, along, axis=0)
@@ -126,14 +134,17 @@ class _Points:
         length = spans[clearest, each]
         part = (middle - start)[clearest, each] / xp.where(length == 0, np.inf, length)
         misses = abs(middle - start - part * spans)
-        # Each other column must fit, and could by chance: as often as its miss, or its step, fits its span.
-        chances = xp.minimum(1.0, xp.maximum(misses, steps * is_grid) / (abs(spans) + 1e-300))
+        # Each other column could fit by chance, as often as its miss goes into the way to the nearer end.
+        ways = xp.minimum(part, 1 - part) * abs(spans)
+        slack = xp.maximum(misses, steps * is_grid) + 1e-300
+        chances = slack / xp.maximum(slack, ways)
         chances[clearest, each] = 1.0
         chance = xp.full(len(each), float(self._n_rows) ** 2)
         for column in chances:
             chance *= column
-        is_apart = xp.minimum(part, 1 - part) * abs(length) > 2 * rounding[clearest, each]  # not a copy
-        return triples[:, (misses <= 2 * rounding).all(axis=0) & is_apart & (chance < SEGMENT_CHANCE)]
+        is_apart = (ways > 2 * rounding)[clearest, each]  # not a copy
+        fits = (misses <= 2 * leeway * rounding).all(axis=0) & (chance < SEGMENT_CHANCE * leeway**2)
+        return triples[:, is_apart & fits]
 
     @cached_property
     def _steps(self) -> tuple[Array, Array]:

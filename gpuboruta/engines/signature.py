@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 from numbers import Number
 from types import CodeType, FunctionType, MethodType
 from typing import Any
@@ -63,7 +64,7 @@ def _settings(values: dict[str, Any], function: Any) -> list[tuple[str, Any]]:
     """All but what the function changes as it runs, such as a count or a log of its calls."""
     steps = list(_steps(function.__code__)) if isinstance(function, FunctionType) else []
     changed = {step.argval for step in steps if step.opname in ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR")}
-    for step, following in zip(steps, steps[1:], strict=False):
+    for step, following in pairwise(steps):
         if following.argval in ("append", "extend", "add", "update"):
             changed.add(step.argval)
     return [(name, values[name]) for name in sorted(values) if name not in changed]

@@ -5,8 +5,10 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from gpuboruta.table.arrays import Array, array_module, to_host
+from gpuboruta.table.arrays import Array, array_module, on_host, to_host
+from gpuboruta.table.dates import AmbiguousDates, parse_dates, resembles_date
 
 Kind: TypeAlias = Literal["number", "integer", "boolean", "category", "date"]
 
@@ -100,11 +102,40 @@ def factorize(series: Any, kind: Kind) -> tuple[Array, Any]:
         series = series.map(str, na_action="ignore")
     codes, levels = series.factorize(sort=True)
     if kind == "category" and len(levels):
-        # Numbers kept as text sort by value, or "10" would lie between "1" and "2".
+        # Numbers and dates kept as text sort by value, or "10" would lie between "1" and "2".
+        times = _times_of(levels)
         with suppress(ValueError, TypeError, NotImplementedError):
-            order = xp.argsort(levels.astype("float64").values, kind="stable")
+            values = levels.astype("float64").values if times is None else xp.asarray(times)
+            order = xp.argsort(values, kind="stable")
             return xp.where(codes < 0, -1, xp.argsort(order)[codes]), levels.take(order)
     return codes, levels
+
+
+def holds_dates_as_text(series: Any) -> bool:
+    return (
+        _starts_with_dates(series.dropna().head(2))
+        and _times_of(factorize(series, "category")[1]) is not None
+    )
+
+
+def _starts_with_dates(cells: Any) -> bool:
+    """Whether one of the first two is a date, since the other may be blank."""
+    text = [cell for cell in on_host(cells).tolist() if isinstance(cell, str)]
+    has_digits = any(map(str.isdigit, "".join(text)))
+    return has_digits and True in resembles_date(pa.array(text)).to_pylist()
+
+
+def _times_of(levels: Any) -> np.ndarray | None:
+    """When each level is, if all are dates held as text, or blank."""
+    if not _starts_with_dates(levels[:2]):
+        return None
+    text = pa.array(list(map(str, on_host(levels).tolist())))
+    try:
+        readings = [parse_dates(text)]
+    except AmbiguousDates:  # no day is past the 12th, and the wrong reading scatters days over a year
+        readings = [parse_dates(text, order) for order in ("dmy", "mdy")]
+    times = [dates.cast(pa.int64()).to_numpy(zero_copy_only=False) for dates in readings if dates is not None]
+    return min(times, key=lambda each: np.nanmax(each) - np.nanmin(each), default=None)
 
 
 def factorize_numbers(values: Array) -> tuple[Array, list[Any]]:

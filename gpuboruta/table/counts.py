@@ -1,7 +1,9 @@
-"""Whether a few whole numbers are counts, or codes for classes.
+"""Whether a few whole numbers are counts or ratings, or else codes for classes.
 
 Read as classes, counts lose their order, and the rarest count weighs as much as the commonest.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -14,23 +16,35 @@ from gpuboruta.table.tables import Table
 
 # Counts have a value that is this many times rarer than their commonest (benchmark: safeguards).
 THIN_TAIL = 5
-# The chance that some column seems to deny the order of true counts, at most (benchmark: safeguards).
-DISORDER_LEVEL = 1e-3
-_FEWEST_VALUES = 4
+# The chance that noise seems to speak for an order, or against it, at most (benchmark: safeguards).
+ORDER_LEVEL = 0.01
+# Classes seldom line up by chance along a column once they are this many (benchmark: safeguards).
+MANY_STEPS = 6
+_FEWEST_VALUES = 4  # with fewer, a histogram has no shape
 _SAMPLE_ROWS, _BLOCK_CELLS = 5_000, 2**20
 
 
 def are_counts(numbers: Array, table: Table) -> bool:
-    """Whether they have the shape of counts or ratings, and no column speaks against their order."""
+    """Whether their histogram or some column speaks for their order, and no column speaks against it."""
     xp = array_module(numbers)
     found = find_placeholders(numbers)
     rows = xp.arange(len(numbers)) if found is None else xp.flatnonzero(~found.rows)
-    values, codes, sizes = xp.unique(numbers[rows], return_inverse=True, return_counts=True)
+    values, codes, counts = xp.unique(numbers[rows], return_inverse=True, return_counts=True)
     if len(values) < _FEWEST_VALUES or np.median(np.diff(to_host(values))) > 1:
         return False
-    if not _has_one_peak_and_a_tail(to_host(sizes)):
-        return False
-    return isinstance(table, Outline) or not _denies_order(table, rows, codes)
+    is_ordered = _has_one_peak_and_a_tail(to_host(counts))
+    if isinstance(table, Outline) or not (is_ordered or len(values) >= MANY_STEPS):
+        return is_ordered
+    level = ORDER_LEVEL / table.n_columns
+    for means, sizes in _profiles(table, rows, codes):
+        spread, steps = sizes @ means**2, np.arange(len(sizes)) - sizes @ np.arange(len(sizes)) / sizes.sum()
+        trend = (sizes @ (means * steps)) ** 2 / (sizes @ steps**2)
+        is_ordered |= bool(chdtrc(1, trend) < level and trend > spread / 2)
+        if chdtrc(len(sizes) - 2, spread - trend) < level:  # no straight line, but perhaps a steady rise
+            fits = (isotonic_regression(means, weights=sizes, increasing=way).x for way in (True, False))
+            if chdtrc(len(sizes) - 2, min(sizes @ (means - fit) ** 2 for fit in fits)) < level:
+                return False
+    return is_ordered
 
 
 def _has_one_peak_and_a_tail(sizes: np.ndarray) -> bool:
@@ -40,14 +54,14 @@ def _has_one_peak_and_a_tail(sizes: np.ndarray) -> bool:
     return bool(valleys.max() < 2 + 0.1 * roots.max() and sizes.max() >= THIN_TAIL * sizes.min())
 
 
-def _denies_order(table: Table, rows: Array, codes: Array) -> bool:
-    """Whether some column's mean plainly rises and falls from one value of the target to the next."""
+def _profiles(table: Table, rows: Array, codes: Array) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each ordered column, its standardised mean at each value of the target, and the rows there."""
     xp = table.xp
     sample = np.random.default_rng(0).choice(len(rows), min(len(rows), _SAMPLE_ROWS), replace=False)
     rows, codes = move(rows, xp)[xp.asarray(sample)], move(codes, xp)[xp.asarray(sample)]
     members = (codes[:, None] == xp.unique(codes)).astype(np.float64)
     sizes = to_host(members.sum(axis=0))
-    for block in table.blocks(_BLOCK_CELLS):
+    for block in table.blocks(_BLOCK_CELLS) if len(sizes) > 2 else ():
         keys = table.sort_keys(block)[:, rows]
         ordered = xp.sort(keys, axis=1)
         # Eighths, which no outlier sways, and whose sums are exact on any device.
@@ -55,10 +69,8 @@ def _denies_order(table: Table, rows: Array, codes: Array) -> bool:
         for step in range(1, 8):
             eighths += keys > ordered[:, step * len(rows) // 8, None]
         sums, squares = to_host(eighths @ members), to_host((eighths**2).sum(axis=1))
-        variances = squares / len(rows) - (sums.sum(axis=1) / len(rows)) ** 2
-        for means, variance in zip(sums[variances > 0] / sizes, variances[variances > 0], strict=True):
-            fits = (isotonic_regression(means, weights=sizes, increasing=way).x for way in (True, False))
-            misfit = min(sizes @ (means - fit) ** 2 for fit in fits) / variance
-            if chdtrc(len(sizes) - 2, misfit) < DISORDER_LEVEL / table.n_columns:
-                return True
-    return False
+        overall = sums.sum(axis=1) / len(rows)
+        variances = squares / len(rows) - overall**2
+        for at in np.flatnonzero(variances > 0):
+            if block.start + at not in table.unordered:  # whose order rests on the names of its levels
+                yield (sums[at] / sizes - overall[at]) / np.sqrt(variances[at]), sizes

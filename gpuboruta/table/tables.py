@@ -74,7 +74,7 @@ class Table(ABC):
 
     @property
     def unordered(self) -> list[int]:
-        """The columns of text or of unordered categories, whose codes mean nothing as numbers."""
+        """The columns of unordered categories, or of text other than dates: their codes have no order."""
         return []
 
     def is_missing(self, columns: Columns = slice(None)) -> Array:
@@ -158,7 +158,8 @@ class FrameTable(Table):
     @cached_property
     def unordered(self) -> list[int]:
         categories = (column for column, kind in enumerate(self.kinds) if kind == "category")
-        return [column for column in categories if not getattr(self._dtypes[column], "ordered", False)]
+        free = (column for column in categories if not getattr(self._dtypes[column], "ordered", False))
+        return [column for column in free if not encode.holds_dates_as_text(self.series(column))]
 
     def is_missing(self, columns: Columns = slice(None)) -> Array:
         return self.data.iloc[:, columns].isna().values.T

@@ -12,10 +12,12 @@ import numpy as np
 from gpuboruta.table.arrays import Array, array_module, move, to_host
 from gpuboruta.table.columns import EXACT_INTEGERS
 from gpuboruta.table.counts import are_counts
+from gpuboruta.table.partitioned import Outline
 from gpuboruta.table.tables import Table, as_table
 from gpuboruta.table.vectors import read_vector
 
-# More whole numbers than this are a quantity (benchmark: safeguards).
+# More whole numbers than this are a quantity. A lower limit misreads classes, and a higher one would read
+# them better but leave more quantities to a guess (benchmark: safeguards).
 MAX_WHOLE_NUMBER_CLASSES = 20
 # A product with class indicators beats a weighted count, while they are few enough to hold.
 _FEW_CLASSES, _MANY_CLASSES, _MAX_INDICATOR_CELLS = 4, 256, 2**22
@@ -128,6 +130,8 @@ def _infer_task(kind: str, numbers: Array, n_distinct: int, table: Table, remedy
             _warn_of_guess(reason, "a quantity", remedy.format("classification"))
         return "regression", reason
     if are_counts(numbers, table):
+        if isinstance(table, Outline):  # whose columns had no say
+            _warn_of_guess(reason, "counts", remedy.format("classification"))
         return "regression", f"{reason}, which behave as counts"
     if n_distinct > 2 and (not gapless or 2 * n_distinct > len(numbers)):
         _warn_of_guess(reason, "classes", remedy.format("regression"))

@@ -1,43 +1,35 @@
-from datetime import datetime
-
-import pyarrow as pa
+import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from gpuboruta.table.dates import AmbiguousDates, parse_dates
+from gpuboruta import Boruta, filter_scores
+from gpuboruta.table import as_table
 
-FORMS = ["%Y-%m-%dT%H:%M:%S", "%d.%m.%Y %H:%M:%S", "%d %b %Y %I:%M:%S %p", "%B %d, %Y %H:%M:%S"]
-
-
-@given(st.lists(st.datetimes(datetime(1000, 1, 1)), min_size=1), st.sampled_from(FORMS))
-def test_what_python_writes_is_read_back(moments, form):
-    dates = parse_dates(pa.array([moment.strftime(form) for moment in moments]))
-    assert dates.to_pylist() == [moment.replace(microsecond=0) for moment in moments]
+FORMS = ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d %b %Y", "%B %d, %Y", "%d-%m-%Y %H:%M", "%Y/%m/%d"]
 
 
-def test_gaps_zones_and_short_years():
-    cells = [["2024-03-14T10:00:00.25+02:30", None], [" ", "31/12/60", "1/2/59"]]
-    assert parse_dates(pa.chunked_array(cells, pa.large_string())).to_pylist() == [
-        datetime(2024, 3, 14, 7, 30, 0, 250_000),
-        None,
-        None,
-        datetime(1960, 12, 31),
-        datetime(2059, 2, 1),
-    ]
+@pytest.mark.parametrize("seed", range(10))
+def test_dates_held_as_text_sort_by_time(seed):
+    rng = np.random.default_rng(seed)
+    day = rng.integers(1400, size=300)
+    dates = pd.Series(pd.Timestamp("2020-01-01") + pd.to_timedelta(day, "D")).mask(day % 11 == 0)
+    X = pd.DataFrame({"noise": rng.normal(size=300), "date": dates.dt.strftime(FORMS[seed % len(FORMS)])})
+    expected = as_table(dates.to_frame()).sort_keys()[0]
+    for each in (X, X.astype({"date": "category"}), X.astype({"date": object}), pl.from_pandas(X)):
+        np.testing.assert_array_equal(as_table(each).sort_keys()[1], expected)
+        assert as_table(each).unordered == []
+    y = day / 500 + rng.normal(size=300)
+    assert "date" in Boruta(60, 16, n_jobs=1, random_state=0).fit(X, y).confirmed_
+    assert filter_scores(X, y, "spearman")["date"] > 0.5
 
 
-@pytest.mark.parametrize(
-    "cells",
-    [[], [None], ["2024"], ["1.2.10"], ["2023-02-29"], ["13/1/24", "1/13/24"], ["2024-01-05"] * 200 + ["x"]],
-)
-def test_not_dates(cells):
-    assert parse_dates(pa.array(cells, pa.string())) is None
+@pytest.mark.parametrize("form", FORMS[:2])
+def test_dates_that_fit_both_orders_take_the_shorter_span(form):
+    dates = pd.to_datetime([f"2021-0{month}-{day}" for month in (3, 4) for day in range(1, 13)])
+    np.testing.assert_array_equal(as_table(pd.DataFrame({0: dates.strftime(form)})).sort_keys()[0], range(24))
 
 
-def test_an_open_order_is_an_error():
-    cells = pa.array(["01/01/2024", "01/02/2024"])
-    with pytest.raises(AmbiguousDates) as caught:
-        parse_dates(cells)
-    assert caught.value.example == "01/02/2024"
-    assert parse_dates(cells, "mdy")[1].as_py() == datetime(2024, 1, 2)
+@pytest.mark.parametrize("cells", [["1/2/2020", "soon"], ["1.2.10", "1.3.10"], ["31/02/2020", "01/01/2020"]])
+def test_other_text_stays_unordered(cells):
+    assert as_table(pd.DataFrame({0: cells})).unordered == [0]

@@ -82,6 +82,7 @@ def test_large_whole_targets_keep_their_differences(wrap):
         ({"sample_weight": ROWS < 4}, "at least 10 rows"),
         ({"sample_weight": ROWS[1:]}, "sample_weight has 59"),
         ({"groups": ROWS % 3}, "at least 5"),
+        ({"groups": "a"}, r"pass groups=X\[.a.\]"),
         ({"groups": np.where(ROWS < 3, np.nan, ROWS)}, "groups has missing"),
     ],
 )
