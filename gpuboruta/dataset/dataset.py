@@ -8,6 +8,7 @@ from types import ModuleType
 import numpy as np
 
 from gpuboruta.core.device import free_memory, require_memory
+from gpuboruta.core.notes import Caution
 from gpuboruta.dataset.binning import MISSING, bin_table
 from gpuboruta.dataset.dependence import Dependence, grouped, independent, ordered_in_time
 from gpuboruta.dataset.interpolated import find_interpolated
@@ -212,7 +213,7 @@ def _with_robust_target(dataset: Dataset, robust_target: bool | str, keep_scale:
     elif not is_dominated(dataset.target):
         return dataset
     elif keep_scale:
-        target, notes = dataset.target, [f"the model got the target as it is, though {DOMINATED}"]
+        target, notes = dataset.target, [Caution(f"the model got the target as it is, though {DOMINATED}")]
     else:
         target, notes = ranked(dataset.target), [f"the target was ranked, because {DOMINATED}"]
     return replace(dataset, target=target, notes=[*dataset.notes, *notes])
@@ -220,7 +221,8 @@ def _with_robust_target(dataset: Dataset, robust_target: bool | str, keep_scale:
 
 def _recode_levels(dataset: Dataset, columns: Collection[int]) -> Dataset:
     """Those of these nominal columns whose many levels plainly matter. None may be recoded already."""
-    effects, recodings, bins = None, {}, dataset.bins
+    effects, bins = None, dataset.bins
+    recodings: dict[int, Recoding] = {}
     tested = [column for column in columns if dataset.highest_bins[column] >= MANY_LEVELS - 1]
     for column in tested:
         codes = _level_codes(dataset, column)

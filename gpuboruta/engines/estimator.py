@@ -136,9 +136,9 @@ def _model_input(dataset: Dataset, model: Any, xp: ModuleType) -> Array:
     keep_missing, for_trees = models.takes_missing(model), models.is_tree_model(model)
     for block in table.blocks(_BLOCK_CELLS):
         columns[block] = move(table.numbers(block)[:, rows], xp)
-        for column in dataset.recoded.keys() & range(block.start, block.stop):
-            bins = move(dataset.bins[column], xp)
-            columns[column] = xp.where(bins == MISSING, np.nan, bins.astype(np.float64))
+        for recoded in dataset.recoded.keys() & range(block.start, block.stop):
+            bins = move(dataset.bins[recoded], xp)
+            columns[recoded] = xp.where(bins == MISSING, np.nan, bins.astype(np.float64))
         for column in np.flatnonzero(~to_host(xp.isfinite(columns[block]).all(axis=1))):
             _make_finite(columns[block][column], keep_missing, for_trees)
     return columns
