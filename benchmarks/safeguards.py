@@ -143,7 +143,7 @@ def studies() -> Iterator[tuple[str, Sequence[Any], dict[str, Measure]]]:
         "even idle classes, read as counts": on(is_regression, awkward.classes, effect=0),
     }
     yield "table.counts.THIN_TAIL", (1.5, 5, 20), tasks
-    yield "table.counts.ORDER_LEVEL", (1e-4, 0.01, 0.1), tasks
+    yield "table.counts.ORDER_LEVEL", (1e-3, 0.05, 0.3), tasks
     lined_up = {
         f"{n} {make.__name__}, read as counts": on(is_regression, make, n_values=n)
         for n in (4, 7)

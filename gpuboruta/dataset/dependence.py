@@ -9,7 +9,7 @@ from gpuboruta.table import Array, array_module
 
 INDEPENDENT, GROUPED, IN_TIME, PANEL = range(4)
 MIN_GROUPS = 5
-TIME_BLOCKS = 10
+TIME_BLOCKS = 10  # 5, 20 and 50 are as good among drifting columns (benchmark: safeguards)
 
 
 @dataclass(frozen=True)

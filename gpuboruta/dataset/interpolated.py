@@ -10,9 +10,11 @@ import scipy.linalg
 
 from gpuboruta.table import Array, ClassTarget, Table, Target, array_module, move, to_host
 
-# Rows of each class that are examined first. If they show nothing, the search ends (benchmark: safeguards).
+# Rows of each class that are examined first. If they show nothing, the search ends. Half as many miss a
+# light oversampling, and twice as many only cost time (benchmark: safeguards).
 SCREENED_ROWS = 32
-# The most that chance may have, of putting a row so near a segment between any two (benchmark: safeguards).
+# The most chance that a row may have of lying so near a segment by luck. A looser bound finds more among
+# three rounded columns and is otherwise as good, but a false find costs real rows (benchmark: safeguards).
 SEGMENT_CHANCE = 1e-3
 _FEWEST_COLUMNS, _MOST_COLUMNS = 3, 12  # in a plane, rows line up by chance
 _COLUMNS_TRIED, _SAMPLE_ROWS, _MOST_CLASSES = 32, 256, 32  # these bound the time
@@ -86,7 +88,7 @@ class _Points:
 
         start, _, end = triples(1)
         # Where rows share a few planes, chance makes many near misses for each fit. SMOTE makes few.
-        if len(start) < 3 or triples(_NEAR_MISS).shape[1] > 4 * len(start):
+        if len(start) < 3 or triples(_NEAR_MISS).shape[1] > 2 * len(start):
             return False
         directions = to_host((self._values[:, end] - self._values[:, start]) / self._spreads)
         extents = np.linalg.svd(directions / np.linalg.norm(directions, axis=0), compute_uv=False)

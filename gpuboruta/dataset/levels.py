@@ -14,15 +14,18 @@ from gpuboruta.dataset.dependence import INDEPENDENT, Dependence
 from gpuboruta.table import Array, ClassTarget, Target, array_module, count_codes, to_host
 from gpuboruta.table.extremes import ranked
 
-# Trees cope with fewer levels than this in any order (benchmark: safeguards).
+# Fewer levels are left alone. 32 loses columns; 8 finds more in a small table, but would also recode the
+# months and the like, which a tree can keep apart exactly (benchmark: safeguards).
 MANY_LEVELS = 16
-# The chance that a table of idle columns has one recoded, at most (benchmark: safeguards).
+# The most chance that a table has an idle column recoded. Its neighbours are as good (benchmark: safeguards).
 RECODING_LEVEL = 0.01
-# With dependent rows, the groups or stretches of time must agree by this t-value (benchmark: safeguards).
+# With dependent rows, the groups or stretches of time must agree by this t-value. Without it an idle cycle
+# is sometimes recoded; 1.5 and 2.5 are as good (benchmark: safeguards).
 AGREEMENT = 2.0
-# A row's code comes from all folds but its own (benchmark: safeguards).
+# A row's code comes from all folds but its own. 2 and 10 folds are as good (benchmark: safeguards).
 FOLDS = 5
-# Rows of no effect that are added to each level: the test tries each count (benchmark: safeguards).
+# Rows of no effect that are added to each level. The test tries each count, since none suits both small
+# levels and large ones (benchmark: safeguards).
 PRIOR_ROWS = (1, 5, 30, 300)
 _MOST_CLASSES = 16  # the commonest are scored, which bounds the time
 _ONE = 2**12  # in whole numbers

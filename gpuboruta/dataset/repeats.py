@@ -4,9 +4,15 @@ import numpy as np
 
 from gpuboruta.table import Array, array_module, count_codes
 
-_CHANCE = 0.05  # a row is repeated by chance if independent columns would give this many more of it
-_MOST_CONFLICTS = 0.05  # of repeated rows, the share whose twins may have another target
-_FEWEST_DISTINCT = 20  # a table of fewer patterns is a table of counts
+# A row is repeated by chance if independent columns would give this many more of it. In a coarse table,
+# 0.005 misses copies, while 0.05 and 0.5 alike merge some chance repeats too (benchmark: safeguards).
+_CHANCE = 0.05
+# Of repeated rows, the share whose twins may have another target. 0.01 misses copies with a few wrong
+# labels, and 0.25 merges chance repeats (benchmark: safeguards).
+_MOST_CONFLICTS = 0.05
+# A table of fewer patterns is a table of counts. 10 merges the rows of four flags, and 40 misses the copies
+# of a 30-row table (benchmark: safeguards).
+_FEWEST_DISTINCT = 20
 _BLOCK_CELLS = 2**21
 
 

@@ -19,6 +19,7 @@ from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.forest.shadows import lay_out
 from gpuboruta.table import Array, move, to_host
 
+# On 1,500 rows, 2 to 12 copies come equally near scikit-learn's importances (benchmark: safeguards).
 COPIES = 6
 # For a column whose values all have a bin: one copy would lose most tied splits, and more cost time.
 _PLAIN_COPIES = 2

@@ -16,8 +16,9 @@ from gpuboruta.table.tables import Table
 
 # Counts have a value that is this many times rarer than their commonest (benchmark: safeguards).
 THIN_TAIL = 5
-# The chance that noise seems to speak for an order, or against it, at most (benchmark: safeguards).
-ORDER_LEVEL = 0.01
+# The most chance that noise has of speaking for an order, or against it. A lower level takes more faint
+# classes for counts, and a higher one is about as good (benchmark: safeguards).
+ORDER_LEVEL = 0.05
 # Classes seldom line up by chance along a column once they are this many (benchmark: safeguards).
 MANY_STEPS = 6
 _FEWEST_VALUES = 4  # with fewer, a histogram has no shape

@@ -1,7 +1,4 @@
-"""Extreme values in a target. Squared error sees little else, so they hide every real column.
-
-`python -m benchmarks safeguards` shows what each constant here gives, beside its neighbours.
-"""
+"""Extreme values in a target. Squared error sees little else, so they hide every real column."""
 
 from dataclasses import replace
 
@@ -9,11 +6,14 @@ from gpuboruta.table.arrays import Array, array_module
 from gpuboruta.table.placeholders import find_placeholders
 from gpuboruta.table.target import NumberTarget, Target
 
-# A target is ranked when extreme rows hold over this share of its variance (benchmark: safeguards).
+# A target is ranked when extreme rows hold over this share of its variance. 0.75 loses columns, and 0.25
+# ranks most targets that are merely skewed (benchmark: safeguards).
 EXTREME_VARIANCE = 0.5
-# The most extreme row in this many is extreme, or up to three in a small table (benchmark: safeguards).
+# The most extreme row in this many is extreme, or up to three in a small table. 30 and 300 find the same
+# columns (benchmark: safeguards).
 ROWS_PER_EXTREME = 100
-# So is any row this many spans beyond the middle 80% of the distinct values (benchmark: safeguards).
+# So is any row this many spans beyond the middle 80% of the distinct values. 10 loses columns, and 1 is as
+# good as 3 (benchmark: safeguards).
 FAR_SPANS = 3
 DOMINATED = "a few rows held most of its variance"
 

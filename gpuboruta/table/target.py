@@ -16,8 +16,8 @@ from gpuboruta.table.partitioned import Outline
 from gpuboruta.table.tables import Table, as_table
 from gpuboruta.table.vectors import read_vector
 
-# More whole numbers than this are a quantity. A lower limit misreads classes, and a higher one would read
-# them better but leave more quantities to a guess (benchmark: safeguards).
+# More whole numbers than this are a quantity, with a warning where they could be codes. 10 misreads classes.
+# 40 reads 30 classes better and no quantity worse; 20 is the documented rule (benchmark: safeguards).
 MAX_WHOLE_NUMBER_CLASSES = 20
 # A product with class indicators beats a weighted count, while they are few enough to hold.
 _FEW_CLASSES, _MANY_CLASSES, _MAX_INDICATOR_CELLS = 4, 256, 2**22
