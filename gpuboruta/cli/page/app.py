@@ -15,12 +15,12 @@ from gpuboruta.cli.messages import describe_error
 from gpuboruta.cli.methods import METHODS
 from gpuboruta.cli.page.jobs import Job, Upload, Workspace
 from gpuboruta.files import read_sheet
-from gpuboruta.files.reading import FEATHER_SUFFIXES, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
+from gpuboruta.files.formats import FEATHER_SUFFIXES, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 
 # Only these reach the command. None of them names a file.
 _VALUE_OPTIONS = (
     *("target", "method", "task", "seed", "stability", "exclude", "keep"),
-    *("encoding", "delimiter", "decimal", "dates", "header-row", "sheet", "na", "text"),
+    *("encoding", "delimiter", "quotes", "decimal", "dates", "header-row", "sheet", "na", "text"),
 )
 _POLICY = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'self'"
 
