@@ -94,8 +94,7 @@ def main(quick: bool) -> None:
 
     table = p_values.groupby(level=[0, 1], sort=False).agg(levels).unstack(sort=False)
     table.loc["all"] = p_values.groupby(level=1).agg(levels)
-    print(
-        f"Percent under 0.05 / under 0.001, of {50 * len(seeds):,} p-values a cell"); print(table.fillna('').to_string()
-    )
+    print(f"Percent under 0.05 / under 0.001, of {50 * len(seeds):,} p-values a cell")
+    print(table.fillna("").to_string())
     if not quick:
         draw(p_values, Path(__file__).parents[1] / "docs" / "images" / "calibration.png")

@@ -39,6 +39,9 @@ def load(name: str) -> tuple[pd.DataFrame, pd.Series]:
         X = pd.read_csv(folder / "madelon_train.data.gz", sep=r"\s+", header=None)
         y = pd.read_csv(folder / "madelon_train.labels", header=None)[0]
         return X.rename(columns=lambda column: f"V{column + 1}"), y
+    if name in ("veteran", "pbc"):
+        frame = pd.read_csv(folder / f"{name}.csv")
+        return frame.drop(columns=["time", "status"]), frame[["time", "status"]]
     file, separator, target = _CSV_FILES[name]
     frame = pd.read_csv(folder / file, sep=separator)
     frame = frame.dropna() if name == "ozone" else frame

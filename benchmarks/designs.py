@@ -119,6 +119,35 @@ def in_time(rng) -> Design:
     return Design(X, y, 3, {}, {"time_ordered": True})
 
 
+def survival(rng, rows: int = 400) -> Design:
+    """The three columns after the relevant ones drive only the censoring."""
+    X = rng.standard_normal((rows, 30))
+    death, leaving = (rng.exponential(np.exp(-0.6 * X[:, at : at + 3].sum(axis=1))) for at in (0, 3))
+    y = np.column_stack([np.minimum(death, leaving), death <= leaving])
+    return Design(X, y, 3, {}, {"task": "survival"})
+
+
+def confounded(rng, through_a_curve: bool) -> Design:
+    """40 columns track the confounder: 35 of no other use, and all 5 relevant ones."""
+    X = rng.standard_normal((300, 300))
+    confounder = rng.uniform(20, 80, 300) if through_a_curve else rng.choice(["a", "b"], 300)
+    effect = 1.5 * np.sin(confounder / 8) if through_a_curve else np.where(confounder == "a", 1.0, -1.0)
+    y = 0.7 * X[:, :5].sum(axis=1) + 1.2 * effect + rng.standard_normal(300)
+    X[:, :40] += effect[:, None]
+    return Design(
+        X, y if through_a_curve else y > 0, 5, {"adjust_for": pd.DataFrame({"confounder": confounder})}
+    )
+
+
+def panel(rng) -> Design:
+    """Of 40 groups of unequal lengths. One relevant column varies within groups, and one between them."""
+    groups = np.repeat(np.arange(40), rng.integers(5, 25, 40))
+    walks = pd.DataFrame(rng.standard_normal((len(groups), 31))).groupby(groups).cumsum().to_numpy() / 3
+    X = np.column_stack([rng.standard_normal(len(groups)), rng.standard_normal(40)[groups], walks[:, 1:]])
+    y = 0.7 * X[:, 0] + X[:, 1] + walks[:, 0] + 0.5 * rng.standard_normal(len(groups))
+    return Design(X, y, 2, {"groups": groups}, {"time_ordered": True})
+
+
 PLAIN_DESIGNS: dict[str, Callable[[np.random.Generator], Design]] = {
     "noise, 500 x 20": partial(shifted, rows=500, columns=20),
     "noise, 200 x 1,000": partial(shifted, rows=200, columns=1000),
@@ -145,4 +174,8 @@ DESIGNS = PLAIN_DESIGNS | {
     "3 with uneven weights, 400 x 40": weighted,
     "3 in 40 groups, 400 x 30": grouped,
     "3 among random walks, 400 x 30": in_time,
+    "3 for survival, beside 3 that drive censoring, 400 x 30": survival,
+    "5 beyond a batch, 300 x 300": partial(confounded, through_a_curve=False),
+    "5 beyond a curve of age, 300 x 300": partial(confounded, through_a_curve=True),
+    "2 in a panel of random walks, 580 x 32": panel,
 }

@@ -23,7 +23,7 @@ BENCHMARKS = [*PYTHON, "-m", "benchmarks", "--engine", "cuda"]
 TEST_GROUPS = {
     "forest": ["forest", "dataset", "table", "search"],
     "engines": ["engines"],
-    "boruta": ["boruta", "cli", "resampling", "dask", "released"],
+    "boruta": ["boruta", "cli", "resampling", "dask", "released", "studies"],
     "arrays": ["filters", "mrmr", "impute", "report", "stand_ins", "core"],
 }
 

@@ -58,7 +58,7 @@ class Boruta(RoundsSelector):
         same, but keeps one for every column where rows are in groups or in time order.
     balance_classes : bool or "auto", default="auto"
         Whether rare classes count as much as common ones. False is R's misclassification rate.
-    task : {"auto", "classification", "regression"}, default="auto"
+    task : {"auto", "classification", "regression", "survival"}, default="auto"
         How to read y.
     robust_target : bool or "auto", default="auto"
         Whether to rank a regression target. "auto" does when a few rows hold most of its variance.
@@ -165,7 +165,15 @@ class Boruta(RoundsSelector):
         )
         return cls(**{**as_in_r, **parameters})
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, client: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        client: Any = None,
+        adjust_for: Any = None,
+    ) -> Self:
         """Decide each column of X.
 
         Parameters
@@ -174,13 +182,17 @@ class Boruta(RoundsSelector):
             NumPy, pandas, Polars, PyArrow, CuPy, cuDF, SciPy sparse or Dask. Text, dates and gaps need
             no preparation.
         y : vector of shape (n_rows,)
-            The target: classes or numbers.
+            The target: classes, numbers, or scikit-survival's structured array of events and times. With
+            `task="survival"`, also two columns, of which the event is the one of 0 and 1 or of booleans.
         sample_weight : vector of shape (n_rows,), optional
             Each row's weight. Rows of weight zero are left out.
         groups : vector of shape (n_rows,), optional
-            Rows that share a value, such as one patient's, are treated as dependent.
+            Rows that share a value, such as one patient's, are treated as dependent. With
+            `time_ordered`, each group's rows are in time order.
         client : distributed.Client, optional
             Its workers grow the trees.
+        adjust_for : table of shape (n_rows, n_covariates), optional
+            Covariates, such as batch, age or sex. A column is then judged by what it adds to them.
 
         Returns
         -------
@@ -188,7 +200,7 @@ class Boruta(RoundsSelector):
             This selector, fitted.
         """
         plan = Plan.of(self)
-        with plan.site(X, Vectors(y, sample_weight, groups), client) as site:
+        with plan.site(X, Vectors(y, sample_weight, groups, adjust_for), client) as site:
             run, rule, varying = (
                 self._run_to_continue(plan, site.overview),
                 plan.rule(site),

@@ -32,6 +32,12 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     if options.command == "select" and (foreign := foreign_options(options)):
         flag = "-k" if foreign[0] == "k" else "--" + foreign[0].replace("_", "-")
         raise UsageError(f"{flag} does not apply to --method {options.method}.")
+    if (
+        options.command == "select"
+        and options.task != "auto"
+        and (options.task == "survival") != bool(options.event)
+    ):
+        raise UsageError("--event and --task survival go together.")
     return options
 
 
@@ -74,7 +80,7 @@ def _add_select(select: argparse.ArgumentParser) -> None:
     add("--keep", **_COLUMNS, help="leave these out of the fit, and pass them through to the output")
     add("--method", choices=METHODS, default="boruta", help="default: boruta")
     add("-k", type=_whole(1), metavar="N", help="how many columns mrmr picks (default: 10); a search's most")
-    add("--task", choices=("auto", "classification", "regression"), default="auto")
+    add("--task", choices=("auto", "classification", "regression", "survival"), default="auto")
     add("--engine", choices=ENGINES, default="auto")
     add(
         "--stability",
@@ -83,6 +89,15 @@ def _add_select(select: argparse.ArgumentParser) -> None:
         help="repeat on N subsamples, to see how firm the result is",
     )
     _add_shared(select)
+
+    add("--threads", type=_whole(1), metavar="N", help="CPU threads (default: all cores)")
+
+    add = select.add_argument_group("the study's design").add_argument
+    add("--groups", metavar="COLUMN", help="rows that share a value belong together, such as one patient's")
+    add("--time", metavar="COLUMN", help="rows follow each other in this column's order")
+    add("--weights", metavar="COLUMN", help="each row's weight")
+    add("--adjust-for", **_COLUMNS, help="ask what matters beyond these, such as batch or age")
+    add("--event", metavar="COLUMN", help="the target is a time, which ended in the event where this is 1")
 
     boruta = select.add_argument_group("Boruta")
     boruta.add_argument(

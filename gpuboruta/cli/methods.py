@@ -15,7 +15,9 @@ class Method(NamedTuple):
 
 
 def _boruta(options: argparse.Namespace, **given: Any) -> Any:
-    return (gpuboruta.Boruta.classic if options.classic else gpuboruta.Boruta)(**given)
+    return (gpuboruta.Boruta.classic if options.classic else gpuboruta.Boruta)(
+        time_ordered=bool(options.time), **given
+    )
 
 
 METHODS = {
@@ -29,7 +31,7 @@ METHODS = {
             "fdr": "fdr",
             "keep_tentative": "keep_tentative",
         },
-        ("rough_fix", "classic"),
+        ("rough_fix", "classic", "time", "adjust_for"),
     ),
     "mrmr": Method(
         "mRMR: a few that differ from each other", lambda _, **given: gpuboruta.MRMR(**given), {"k": "k"}
@@ -55,5 +57,11 @@ def foreign_options(options: argparse.Namespace) -> list[str]:
 def build_selector(options: argparse.Namespace, seed: int, verbose: Any) -> Any:
     method = METHODS[options.method]
     given = {parameter: getattr(options, option) for option, parameter in method.parameters.items()}
-    given |= {"task": options.task, "engine": options.engine, "verbose": verbose, "random_state": seed}
+    given |= {
+        "task": options.task,
+        "engine": options.engine,
+        "n_jobs": options.threads,
+        "verbose": verbose,
+        "random_state": seed,
+    }
     return method.build(options, **{name: value for name, value in given.items() if value is not None})

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 import gpuboruta
 from gpuboruta.cli.inputs import check_destinations, check_report_name, find_columns, read_options, seed_of
 from gpuboruta.cli.messages import warnings_as_notes
 from gpuboruta.cli.methods import build_selector
+from gpuboruta.cli.study import Study
 from gpuboruta.core.progress import Verbose
 from gpuboruta.files import FileError, Sheet, check_format, read_sheet, read_values, write_sheet
 from gpuboruta.files.sheet import quoted
@@ -69,21 +67,22 @@ def select_from_file(options: argparse.Namespace, listener: Listener) -> Selecti
         check_format(options.output, sheet.cells.num_rows)
     for message in sheet.notes:
         note(message)
-    target, candidates, excluded, passed_through = _roles(sheet, options)
-    values = read_values(sheet, [*candidates, target], reading)
-    if target in values.doubts:
-        raise values.doubts[target]
+    study = Study.of(sheet, options)
+    target, (candidates, excluded, passed_through) = study.target, _roles(sheet, study, options)
+    values = read_values(sheet, [*candidates, *study.others, target], reading)
+    for name in (name for name in (target, *study.others) if name in values.doubts):
+        raise values.doubts[name]
     for message in values.notes:
         note(message)
-    table, rows_without_target = _rows_with_target(values.table, target)
+    table, rows_without_target = study.usable_rows(values.table)
     if rows_without_target:
         note(f"{rows_without_target:,} row(s) have no {target!r}, so they are left out of the fit.")
-    X, y = as_table(table.select(candidates)), table[target]
+    X, y, design = as_table(table.select(candidates)), study.y(table), study.fit_arguments(table)
 
     listener.stage(f"Selecting among {len(candidates):,} columns, on {table.num_rows:,} rows")
     seed = seed_of(options)
     with warnings_as_notes(note):
-        selector = build_selector(options, seed, listener.verbose).fit(X, y)
+        selector = build_selector(options, seed, listener.verbose).fit(X, y, **design)
     if options.rough_fix:
         selector = selector.rough_fix()
     stability = None
@@ -92,7 +91,7 @@ def select_from_file(options: argparse.Namespace, listener: Listener) -> Selecti
         repeated = build_selector(options, seed, False).set_params(task=selector.task_)
         with warnings_as_notes(note):
             stability = gpuboruta.stability(
-                repeated, X, y, options.stability, verbose=listener.verbose, random_state=seed
+                repeated, X, y, options.stability, verbose=listener.verbose, random_state=seed, **design
             )
     result = selector.plain_result()
     findings = examine_columns(result, X, y)
@@ -113,28 +112,22 @@ def select_from_file(options: argparse.Namespace, listener: Listener) -> Selecti
     )
 
 
-def _roles(sheet: Sheet, options: argparse.Namespace) -> tuple[str, list[str], list[str], list[str]]:
-    target = sheet.find(options.target)
+def _roles(sheet: Sheet, study: Study, options: argparse.Namespace) -> tuple[list[str], list[str], list[str]]:
+    """The columns to judge, to exclude, and to pass through."""
+    target = study.target
     excluded, passed_through = find_columns(sheet, options.exclude), find_columns(sheet, options.keep)
     if target in excluded:
         raise FileError(f"The target {target!r} cannot be excluded.")
     if both := [name for name in excluded if name in passed_through]:
         raise FileError(f"{quoted(both)} cannot be both excluded and kept.")
+    passed_through += [name for name in study.others if name not in (*excluded, *passed_through)]
     taken = {target, *excluded, *passed_through}
     passed_through += [name for name in sheet.names if name.startswith(PANDAS_INDEX) and name not in taken]
     taken.update(passed_through)
     candidates = [name for name in sheet.names if name not in taken]
     if not candidates:
         raise FileError(f"There is no column left to explain {target!r} with.")
-    return target, candidates, excluded, passed_through
-
-
-def _rows_with_target(table: pa.Table, target: str) -> tuple[pa.Table, int]:
-    absent = pc.is_null(table[target], nan_is_null=True)
-    count = pc.sum(absent).as_py()
-    if count == table.num_rows:
-        raise FileError(f"The target {target!r} has no values.")
-    return (table.filter(pc.invert(absent)) if count else table), count
+    return candidates, excluded, passed_through
 
 
 def _command(options: argparse.Namespace, seed: int) -> str:

@@ -56,7 +56,7 @@ N_JOBS = NONE | Check(lambda value: _is_a(Integral, value) and value != 0, "a wh
 
 _SAME_EVERYWHERE = {
     "engine": one_of("auto", "cuda", "cpu"),
-    "task": one_of("auto", "classification", "regression"),
+    "task": one_of("auto", "classification", "regression", "survival"),
     "n_jobs": N_JOBS,
     "verbose": FLAG | AUTO | Check(lambda value: isinstance(value, Integral), "a level") | FUNCTION,
 }

@@ -10,12 +10,12 @@ import numpy as np
 from gpuboruta.core.device import free_memory, require_memory
 from gpuboruta.core.notes import Caution
 from gpuboruta.dataset.binning import MISSING, bin_table
-from gpuboruta.dataset.dependence import Dependence, grouped, independent, ordered_in_time
+from gpuboruta.dataset.dependence import Dependence, grouped, independent, ordered_in_time, panel
 from gpuboruta.dataset.interpolated import find_interpolated
 from gpuboruta.dataset.levels import MANY_LEVELS, RECODING_LEVEL, LevelEffects, Recoding
 from gpuboruta.dataset.repeats import find_copies
-from gpuboruta.table import Array, NumberTarget, Table, Target, array_module, count_codes, move, to_host
-from gpuboruta.table.extremes import DOMINATED, is_dominated, ranked
+from gpuboruta.table import Array, Table, Target, array_module, count_codes, move, to_host
+from gpuboruta.table.extremes import DOMINATED, is_dominated, is_plain_numbers, ranked
 from gpuboruta.table.partitioned import Outline
 from gpuboruta.table.placeholders import find_placeholders
 
@@ -142,7 +142,7 @@ def prepare(
         bins = bin_table(table, xp, rows, threads, spare // 2)
     n_rows = bins.shape[1]
     if groups is not None:
-        dependence = grouped(groups)
+        dependence = (panel if time_ordered else grouped)(groups)
     else:
         dependence = ordered_in_time(n_rows, xp) if time_ordered else independent(n_rows, xp)
     dataset = Dataset(
@@ -155,7 +155,7 @@ def prepare(
         if made is not None:
             note = f"{int(made.sum()):,} rows lie between two others, as SMOTE's do, and were left out"
             dataset = _without(dataset, made, note)
-    if isinstance(target, NumberTarget) and robust_target:
+    if is_plain_numbers(target) and robust_target:
         dataset = _with_robust_target(dataset, robust_target, keep_target_scale)
     if merge_duplicates:
         dataset = _recode_levels(dataset, table.unordered)

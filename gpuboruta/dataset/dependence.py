@@ -26,9 +26,13 @@ class Dependence:
     def arrays(self) -> tuple[Array, Array, Array, Array]:
         return self.units, self.members, self.starts, self.places
 
+    @property
+    def groups(self) -> Array | None:
+        return self.units if self.kind in (GROUPED, PANEL) else None
+
     def take(self, rows: Array) -> "Dependence":
         """Of some of the rows, ascending."""
-        if self.kind in (GROUPED, PANEL):
+        if self.groups is not None:
             return replace(grouped(self.units[rows]), kind=self.kind)
         return (ordered_in_time if self.kind == IN_TIME else independent)(len(rows), array_module(rows))
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from gpuboruta.dataset.binning import bin_columns
 from gpuboruta.dataset.dependence import INDEPENDENT, Dependence
-from gpuboruta.table import Array, ClassTarget, Target, array_module, count_codes, to_host
+from gpuboruta.table import Array, ClassTarget, ResidualTarget, Target, array_module, count_codes, to_host
 from gpuboruta.table.extremes import ranked
 
 # Fewer levels are left alone. 32 loses columns; 8 finds more in a small table, but would also recode the
@@ -117,6 +117,9 @@ class LevelEffects:
 def _scores(target: Target) -> Array:
     """[scores][rows] of whole numbers, which sum to at most _ONE in a row: a rank, or class indicators."""
     xp = array_module(target.values)
+    if isinstance(target, ResidualTarget):
+        above_least = target.values - target.values.min()
+        return xp.rint(above_least / above_least.max() * _ONE).astype(np.int16)[None]
     if not isinstance(target, ClassTarget):
         return xp.rint(ranked(target).values * (_ONE / len(target.values))).astype(np.int16)[None]
     commonest = np.argsort(-to_host(target.class_sizes), kind="stable")

@@ -5,7 +5,9 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from gpuboruta.dataset.dataset import Dataset, check_size, prepare
+from gpuboruta.dataset.structure import dependence_cautions
 from gpuboruta.table import Table, read_groups, read_target, read_weights
+from gpuboruta.table.vectors import read_beside
 
 
 class Vectors(NamedTuple):
@@ -14,6 +16,7 @@ class Vectors(NamedTuple):
     y: Any
     sample_weight: Any = None
     groups: Any = None
+    adjust_for: Any = None
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,6 @@ class Preparation:
 
     def arguments(self, table: Table, vectors: Vectors) -> dict[str, Any]:
         """Those of `prepare` that do not depend on where the table is."""
-        if vectors.groups is not None and self.time_ordered:
-            raise ValueError("Pass groups or set time_ordered=True, not both.")
         return dict(
             target=read_target(vectors.y, table, self.task),
             weights=read_weights(vectors.sample_weight, table),
@@ -41,4 +42,18 @@ class Preparation:
 
     def dataset(self, table: Table, vectors: Vectors, xp: ModuleType) -> Dataset:
         check_size(table, xp)
-        return prepare(table, xp=xp, threads=self.threads, **self.arguments(table, vectors))
+        arguments, notes = self.arguments(table, vectors), list[str]()
+        if vectors.adjust_for is not None:
+            from gpuboruta.dataset.covariates import Adjustment
+
+            covariates = read_beside(vectors.adjust_for, "adjust_for", table)
+            adjustment = Adjustment(covariates, arguments["weights"])
+            arguments["target"], arguments["weights"], notes = adjustment.target(arguments["target"])
+            table = adjustment.columns(table)
+            notes.append(f"columns were judged by what they add to {covariates.n_columns:,} covariate(s)")
+        notes += dependence_cautions(
+            table, arguments["target"], vectors.groups is not None, self.time_ordered
+        )
+        dataset = prepare(table, xp=xp, threads=self.threads, **arguments)
+        dataset.notes[:0] = notes
+        return dataset

@@ -17,7 +17,8 @@ from gpuboruta.engines.categories import Layout, category_columns
 from gpuboruta.engines.weights import balanced, row_weights
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.forest.shadows import lay_out
-from gpuboruta.table import Array, ClassTarget, array_module, move, to_host
+from gpuboruta.table import Array, ClassTarget, SurvivalTarget, array_module, move, to_host
+from gpuboruta.table.survival import structured
 
 _HELD_OUT_PART = 3  # one row, group or stretch of time in this many
 _BLOCK_CELLS = 2**22
@@ -38,6 +39,13 @@ class EstimatorEngine:
         self._y = move(dataset.target.values, xp)
         if isinstance(dataset.target, ClassTarget):
             self._code_classes(dataset.target)
+        self._given_y = self._y  # as the model is given it
+        if models.library(estimator) == "sksurv":
+            if not isinstance(dataset.target, SurvivalTarget):
+                raise ValueError(
+                    "adjust_for turns the target into residuals, which a survival model cannot fit."
+                )
+            self._given_y = structured(to_host(dataset.target.times), to_host(dataset.target.events))
 
         self._weight_argument = models.weight_argument(estimator)
         # "auto" leaves the fit to the model's own settings, and balances only the held-out loss.
@@ -89,7 +97,7 @@ class EstimatorEngine:
             return self._held_out(X, layout, seed)
         model = self._fit(X, layout, slice(None), seed)
         if callable(self._importance):
-            return read.called_importances(self._importance, model, layout.for_model(X), self._y)
+            return read.called_importances(self._importance, model, layout.for_model(X), self._given_y)
         if self._importance == "shap":
             return read.shap_importances(model, X, layout, self._weights, seed)
         if self._importance == "impurity" and not hasattr(models.last_step(model), "feature_importances_"):
@@ -105,7 +113,7 @@ class EstimatorEngine:
         model = models.seeded_clone(self.estimator, seed)
         layout.tell(model)
         weights = {} if self._weights is None else {str(self._weight_argument): self._weights[rows]}
-        model.fit(layout.for_model(X[rows]), self._y[rows], **weights)
+        model.fit(layout.for_model(X[rows]), self._given_y[rows], **weights)
         return model
 
     def _held_out(self, X: Array, layout: Layout, seed: int) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -23,8 +24,9 @@ _LONGEST_GPU_PATH = 31  # GPUTreeShap gives a path one warp: a lane for each col
 def own_importances(model: Any, X: Array) -> np.ndarray | None:
     """`feature_importances_`, or `coef_` in units of each column's spread, or None."""
     final = models.last_step(model)
-    if (importances := getattr(final, "feature_importances_", None)) is not None:
-        return to_host(importances)
+    with suppress(NotImplementedError):  # as scikit-survival's forests say that they have none
+        if (importances := getattr(final, "feature_importances_", None)) is not None:
+            return to_host(importances)
     if (coefficients := getattr(final, "coef_", None)) is None:
         return None
     spreads = to_host(_as_last_step_sees(model, X).std(axis=0))
@@ -78,6 +80,8 @@ def _losses(model: Any, X: Any, y: Array, is_classifier: bool) -> Array:
         shares = move(model.predict_proba(X), xp).astype(np.float64)
         return (shares**2).sum(axis=1) - 2 * shares[xp.arange(len(y)), y] + 1
     predicted = move(model.predict(X), xp).ravel()
+    if models.library(model) == "sksurv":  # y holds residuals, which a good risk score follows
+        return -y * predicted * (1 if getattr(model, "_predict_risk_score", True) else -1)
     return (predicted != y).astype(np.float64) if is_classifier else (predicted - y) ** 2
 
 
@@ -105,7 +109,7 @@ def fit_gpu_shap(model: Any, width: int) -> str | None:
 
 
 def _has_own_shap(model: Any) -> bool:
-    return bool(models.library(model)) and models.is_tree_model(model)
+    return models.library(model) not in ("", "sksurv") and models.is_tree_model(model)
 
 
 def shap_importances(model: Any, X: Array, layout: Layout, weights: Array | None, seed: int) -> np.ndarray:

@@ -28,7 +28,7 @@ def last_step(model: Any) -> Any:
 def library(model: Any) -> str:
     """The first library among the model's base classes that needs its own handling, or ""."""
     packages = (base.__module__.partition(".")[0] for base in type(last_step(model)).__mro__)
-    return next((package for package in packages if package in (*BOOSTERS, "cuml")), "")
+    return next((package for package in packages if package in (*BOOSTERS, "cuml", "sksurv")), "")
 
 
 def task_for(model: Any, task: str) -> str:
@@ -39,7 +39,13 @@ def task_for(model: Any, task: str) -> str:
     kind = getattr(model, "_estimator_type", None) if library(model) else None
     if kind is None and isinstance(model, BaseEstimator):
         kind = get_tags(model).estimator_type
-    own = {"classifier": "classification", "regressor": "regression"}.get(kind or "", task)
+    if library(model) == "sksurv":
+        kind = "survival model"
+    elif kind == "regressor" and task == "survival":  # it is given the residuals
+        return task
+    own = {"survival model": "survival", "classifier": "classification", "regressor": "regression"}.get(
+        kind or "", task
+    )
     if task not in ("auto", own):
         raise ValueError(f"The task is {task}, but {type(model).__name__} is a {kind}.")
     return own
@@ -63,7 +69,7 @@ def side(model: Any) -> ModuleType:
 
 
 def takes_missing(model: Any) -> bool:
-    if library(model):
+    if library(model) not in ("", "sksurv"):
         return library(model) in BOOSTERS and not isinstance(model, Pipeline)
     return isinstance(model, BaseEstimator) and get_tags(model).input_tags.allow_nan
 

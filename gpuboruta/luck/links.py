@@ -12,7 +12,7 @@ from scipy.special import chdtrc, fdtrc
 
 from gpuboruta.dataset.binning import MISSING
 from gpuboruta.dataset.dataset import Dataset
-from gpuboruta.dataset.dependence import IN_TIME, INDEPENDENT
+from gpuboruta.dataset.dependence import IN_TIME, INDEPENDENT, PANEL
 from gpuboruta.forest.shadows import lay_out
 from gpuboruta.luck.sums import Tally
 from gpuboruta.table import Array, array_module, count_codes, to_host
@@ -32,9 +32,8 @@ class Links(NamedTuple):
 def measure_links(dataset: Dataset) -> Links:
     tally, n_columns = Tally(dataset.target, dataset.weights), len(dataset.bins)
     p_values, traits = np.ones((2, n_columns)), np.zeros((3, n_columns))
-    is_nominal = np.isin(np.arange(n_columns), dataset.table.unordered)
     for nominal in (False, True):
-        columns = np.flatnonzero(dataset.varying & (is_nominal == nominal))
+        columns = np.flatnonzero(dataset.varying & (dataset.nominal == nominal))
         cells = max(dataset.n_rows, (MISSING if nominal else FINE_STEPS) * tally.width, MISSING)
         size = max(1, (_BLOCK_CELLS if dataset.xp is np else _DEVICE_BLOCK_CELLS) // cells)
         for block in (columns[start : start + size] for start in range(0, len(columns), size)):
@@ -46,6 +45,8 @@ def measure_links(dataset: Dataset) -> Links:
             null = _of_shadows(dataset, tally, steps, block, nominal, max(1, size // len(block)))
             p_values[:, block] = _against_own_shadows(chi_squared, freedom, null, dataset.dependence.kind)
             traits[2, block] = np.log2(np.maximum(1, null[:, 0].mean(axis=0) / freedom[0])) / 2
+    for column, p_value in dataset.recoded.items():  # whose bins have seen the target
+        p_values[:, column] = p_value
     kinds = np.unique(np.rint(traits), axis=1, return_inverse=True)[1].ravel()
     return Links(p_values[0], p_values[1], kinds)
 
@@ -103,7 +104,7 @@ def _against_own_shadows(
     """Dependent rows widen the null. A scaled chi-squared with the shadows' mean and variance follows it."""
     mean = np.maximum(null.mean(axis=0), 1e-9)
     shape = np.minimum(freedom, 2 * mean**2 / np.maximum(null.var(axis=0, ddof=1), 1e-18))
-    if kind == IN_TIME:  # a smooth series resembles another twice as much as its shifts do, on average
+    if kind in (IN_TIME, PANEL):  # a smooth series resembles another twice as much as its shifts do
         mean = mean * np.clip(mean / freedom, 1, 2)
     counted = (null >= chi_squared).sum(axis=0) / N_SHADOWS
     return np.maximum(fdtrc(shape, N_SHADOWS * shape, chi_squared / mean), counted)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpuboruta.table import Array, ClassTarget, NumberTarget, Target, array_module, count_codes, to_host
-from gpuboruta.table.extremes import ranked
+from gpuboruta.table import Array, ClassTarget, Target, array_module, count_codes, to_host
+from gpuboruta.table.extremes import is_plain_numbers, ranked
 
 _WEIGHT_BITS = 10
 
@@ -69,7 +69,7 @@ class Tally:
         self._weights, self._target = weights, target
         self.width = target.n_classes if isinstance(target, ClassTarget) and target.n_classes > 2 else 1
         if self.width == 1:
-            values = (ranked(target) if type(target) is NumberTarget else target).numbers
+            values = (ranked(target) if is_plain_numbers(target) else target).numbers
             halves = values / 2 - values.min() / 2
             levels = xp.rint(halves / halves.max() * 2**bits)
             weights = xp.ones(n_rows) if weights is None else weights

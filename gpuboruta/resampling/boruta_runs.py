@@ -13,7 +13,7 @@ from gpuboruta.boruta.loop import run_rounds
 from gpuboruta.boruta.plan import Plan
 from gpuboruta.core.seeds import draw_seed
 from gpuboruta.dataset.dataset import Dataset
-from gpuboruta.dataset.dependence import GROUPED, IN_TIME
+from gpuboruta.dataset.dependence import IN_TIME
 from gpuboruta.dataset.preparation import Vectors
 from gpuboruta.forest.shadows import lay_out
 from gpuboruta.resampling.subsamples import Subsampler
@@ -35,8 +35,7 @@ class BorutaRuns:
     def on_subsamples(self, fraction: float, streams: list[np.random.Generator]) -> np.ndarray:
         """Whether each subsample selects each column."""
         dataset, dependence = self.dataset, self.dataset.dependence
-        groups = dependence.units if dependence.kind == GROUPED else None
-        subsampler = Subsampler(dataset.target, fraction, groups, dependence.kind == IN_TIME)
+        subsampler = Subsampler(dataset.target, fraction, dependence.groups, dependence.kind == IN_TIME)
         verdicts = self._verdicts(lambda rng: dataset.take(subsampler.draw(rng)), streams, fraction)
         return np.array(verdicts) >= self._least_verdict
 
@@ -46,13 +45,13 @@ class BorutaRuns:
 
     def _shuffled(self, rng: np.random.Generator) -> Dataset:
         """The target's own shadow, so that it keeps its likeness within groups, or over time."""
-        dataset, y = self.dataset, self.dataset.target.values
-        shuffled = dataset.xp.zeros_like(y)
-        while (shuffled == shuffled[0]).all():  # a small group can drop a large one's only odd row
+        dataset, xp = self.dataset, self.dataset.xp
+        rows, order = xp.arange(dataset.n_rows)[None], xp.zeros(dataset.n_rows, np.int64)
+        y = dataset.target.values
+        while (y[order] == y[order[0]]).all():  # a small group can drop a large one's only odd row
             key = int(rng.integers(2**64, dtype=np.uint64))
-            source = dataset.xp.ascontiguousarray(y)[None]
-            lay_out(source, shuffled[None], np.array([0]), np.array([True]), key, dataset.dependence)
-        return dataset.with_target(replace(dataset.target, values=shuffled))
+            lay_out(rows, order[None], np.array([0]), np.array([True]), key, dataset.dependence)
+        return dataset.with_target(dataset.target.take(order))
 
     def _verdicts(
         self, vary: Callable[[np.random.Generator], Dataset], streams: list[np.random.Generator], share: float

@@ -33,6 +33,7 @@ def stability(
     n_shuffles: int = 10,
     sample_weight: Any = None,
     groups: Any = None,
+    adjust_for: Any = None,
     verbose: Verbose = "auto",
     random_state: Any = None,
 ) -> Stability:
@@ -55,6 +56,8 @@ def stability(
         For `Boruta`, how many times to run on all rows with the target shuffled.
     sample_weight, groups : vector of shape (n_rows,), optional
         As in the selector's `fit`.
+    adjust_for : table of shape (n_rows, n_covariates), optional
+        As in `Boruta.fit`.
     verbose : bool, "auto" or callable, default="auto"
         True shows a progress bar, and "auto" shows one on long interactive runs. A function is called
         as the work goes on, and cancels it by raising an exception.
@@ -82,13 +85,15 @@ def stability(
         n_shuffles=whole(0, MAX_REPEATS),
         sample_fraction=number(lambda share: 0 < share < 1, "above 0 and below 1"),
     )
+    if adjust_for is not None and not isinstance(selector, Boruta):
+        raise ValueError(f"{type(selector).__name__} takes no adjust_for.")
     selector = _with(selector, checkpoint=None, warm_start=False)
     seed = draw_seed(getattr(selector, "random_state", None) if random_state is None else random_state)
     # A stream for each repeat, so that asking for more leaves the first ones as they were.
     for_subsamples, for_shuffles = np.random.default_rng(seed).spawn(2)
     subsamples, fraction = for_subsamples.spawn(n_resamples), float(sample_fraction)
     shuffles = for_shuffles.spawn(n_shuffles if isinstance(selector, Boruta) else 0)
-    vectors, total, finished = Vectors(y, sample_weight, groups), n_resamples + len(shuffles), []
+    vectors, total, finished = Vectors(y, sample_weight, groups, adjust_for), n_resamples + len(shuffles), []
     with watching(verbose, "Stability", "run", total) as show:
 
         def advance(runs: int) -> None:
@@ -101,7 +106,7 @@ def stability(
             chance_counts = runs.on_shuffled_targets(shuffles)
         else:
             names, chance_counts = as_table(X).names, []
-            supports = _refit(selector, X, *vectors, fraction, subsamples, advance)
+            supports = _refit(selector, X, y, sample_weight, groups, fraction, subsamples, advance)
     return tally(names, supports, chance_counts, sample_fraction=fraction, seed=seed)
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from gpuboruta.table.arrays import Array, array_module, as_proxy, is_proxy, library_of, move, to_host
 from gpuboruta.table.columns import kind_of_dtype
-from gpuboruta.table.tables import ArrayTable, Table
+from gpuboruta.table.tables import ArrayTable, FrameTable, Table
 
 # By column position: rows, and their new values (floats, objects on the host, or None to blank them).
 Changes: TypeAlias = Mapping[int, tuple[Array, Array | None]]
@@ -144,3 +144,14 @@ def _with_arrow_columns(X: Any, columns: dict[int, pd.Series]) -> Any:
         field = field.with_type(after.type) if series.dtype == object else field
         X = X.set_column(at, field, after.cast(field.type))
     return X
+
+
+def with_numbers(table: Table, positions: list[int], numbers: Array) -> Table:
+    """A table in which those columns hold these [columns][rows]."""
+    if len(positions) == table.n_columns:
+        return ArrayTable(numbers.T, table.labels)
+    frame = table.to_pandas().set_axis(range(table.n_columns), axis=1)
+    parts = [frame.drop(columns=positions), pd.DataFrame(to_host(numbers).T, frame.index, positions)]
+    return FrameTable(
+        pd.concat(parts, axis=1).sort_index(axis=1).set_axis(pd.Index(table.names), axis=1), table.labels
+    )

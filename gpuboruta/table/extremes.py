@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from gpuboruta.table.arrays import Array, array_module
 from gpuboruta.table.placeholders import find_placeholders
-from gpuboruta.table.target import NumberTarget, Target
+from gpuboruta.table.target import NumberTarget, ResidualTarget, Target
 
 # A target is ranked when extreme rows hold over this share of its variance. 0.75 loses columns, and 0.25
 # ranks most targets that are merely skewed (benchmark: safeguards).
@@ -24,13 +24,18 @@ def tamed(target: Target) -> tuple[Target, list[str]]:
     Placeholders become the median, which favours no column. Classes and ordinary numbers come back as is.
     """
     notes = []
-    if isinstance(target, NumberTarget) and (found := find_placeholders(target.values)):
+    if is_plain_numbers(target) and (found := find_placeholders(target.values)):
         xp, known = array_module(target.values), target.values[~found.rows]
         target = replace(target, values=xp.where(found.rows, xp.sort(known)[len(known) // 2], target.values))
         notes.append(f"{found}, so it was read as unknown")
     if is_dominated(target):
         return ranked(target), [*notes, f"the target was ranked, because {DOMINATED}"]
     return target, notes
+
+
+def is_plain_numbers(target: Target) -> bool:
+    """Whether its order says all that matters, unlike that of classes or residuals."""
+    return isinstance(target, NumberTarget) and not isinstance(target, ResidualTarget)
 
 
 def ranked(target: Target) -> Target:
@@ -42,7 +47,7 @@ def ranked(target: Target) -> Target:
 
 def is_dominated(target: Target) -> bool:
     """Whether extreme rows hold most of the variance of a target of numbers."""
-    if not isinstance(target, NumberTarget):
+    if not is_plain_numbers(target):
         return False
     xp, n_rows = array_module(target.values), len(target.values)
     ordered = xp.sort(target.values)

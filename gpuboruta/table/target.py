@@ -13,6 +13,7 @@ from gpuboruta.table.arrays import Array, array_module, move, to_host
 from gpuboruta.table.columns import EXACT_INTEGERS
 from gpuboruta.table.counts import are_counts
 from gpuboruta.table.partitioned import Outline
+from gpuboruta.table.survival import is_structured, martingale_residuals, read_times_and_events
 from gpuboruta.table.tables import Table, as_table
 from gpuboruta.table.vectors import read_vector
 
@@ -46,6 +47,27 @@ class NumberTarget(Target):
     """Its values are float64."""
 
     task = "regression"
+
+
+class ResidualTarget(NumberTarget):
+    """Numbers of which only the mean is free of a nuisance, so they are never ranked or clipped."""
+
+
+@dataclass(frozen=True)
+class SurvivalTarget(ResidualTarget):
+    """Its values are martingale residuals: a row's event, less the events expected in its time."""
+
+    task = "survival"
+    times: Array
+    events: Array
+
+    def take(self, rows: Array | slice) -> Self:
+        return replace(self, values=self.values[rows], times=self.times[rows], events=self.events[rows])
+
+    def to(self, xp: ModuleType) -> Self:
+        return replace(
+            self, values=move(self.values, xp), times=move(self.times, xp), events=move(self.events, xp)
+        )
 
 
 @dataclass(frozen=True)
@@ -83,6 +105,12 @@ def read_target(y: Any, table: Table, task: str = "auto", remedy: str = "pass ta
     """`remedy` says how the caller's user asks for a task, in the messages that advise another."""
     if y is None:
         raise ValueError("This selector requires y to be passed, but the target y is None.")
+    if task == "survival" or is_structured(y):
+        if task not in ("auto", "survival"):
+            raise ValueError(f"y holds events and times, so the task is survival and not {task}.")
+        times, events = read_times_and_events(y, table)
+        reason = "as asked" if task == "survival" else "y holds events and times"
+        return SurvivalTarget(martingale_residuals(times, events), times, events, reason=reason)
     column = read_vector(y, "y", table)
     xp, kind, keys = column.xp, column.kinds[0], column.sort_keys()[0]
     if n_missing := int((keys != keys).sum()):

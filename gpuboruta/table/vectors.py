@@ -13,6 +13,15 @@ _WIDEST_WEIGHT = 1e30  # past this, or its inverse, sums of weights leave the ra
 
 def read_vector(vector: Any, name: str, table: Table) -> Table:
     """The vector as a table of one column, checked to line up with the table's rows."""
+    column = read_beside(vector, name, table)
+    if column.n_columns != 1:
+        hint = " For events and times, pass task='survival'." if (name, column.n_columns) == ("y", 2) else ""
+        raise ValueError(f"{name} must be one column, but it has {column.n_columns}.{hint}")
+    return column
+
+
+def read_beside(vector: Any, name: str, table: Table) -> Table:
+    """One column or more, checked to line up with the table's rows."""
     if isinstance(vector, str):
         raise ValueError(
             f"{name} must hold a value for each row, not the name {vector!r}. "
@@ -21,6 +30,14 @@ def read_vector(vector: Any, name: str, table: Table) -> Table:
     vector = unwrap_proxy(vector)
     if hasattr(vector, "nlevels") and not hasattr(vector, "index"):  # an Index, of pandas or of cuDF
         return _lined_up(as_table(vector.to_frame(index=False)), name, table, check_index=False)
+    if (
+        name == "y"
+        and isinstance(vector, np.ndarray | pd.Series)
+        and isinstance(next(iter(vector), 0), tuple)
+    ):
+        vector = list(vector)  # pairs are two columns, and no classes
+    if isinstance(vector, dict) or (isinstance(vector, np.ndarray) and vector.dtype.names):
+        return _lined_up(as_table(vector), name, table, check_index=False)
     if hasattr(vector, "to_frame"):
         vector = vector.to_frame("value")
     elif library_of(vector) == "pyarrow" and not hasattr(vector, "schema"):
@@ -37,8 +54,6 @@ def read_vector(vector: Any, name: str, table: Table) -> Table:
 
 
 def _lined_up(vector: Table, name: str, table: Table, check_index: bool) -> Table:
-    if vector.n_columns != 1:
-        raise ValueError(f"{name} must be one column, but it has {vector.n_columns}.")
     if vector.n_rows != table.n_rows:
         raise ValueError(f"X has {table.n_rows} rows but {name} has {vector.n_rows}: the lengths must match.")
     if check_index and vector.index is not None and table.index is not None:

@@ -72,7 +72,7 @@ def test_chance_level_shows_what_a_lax_rule_confirms():
     X[:, :10] += 2 * y[:, None]
     lax, strict = (
         stability(selector, X, y, n_resamples=2, sample_fraction=0.9, n_shuffles=6).attrs
-        for selector in (boruta(shadows="classic", alpha=0.5, max_iter=40, n_estimators=50), boruta())
+        for selector in (boruta(fdr=None, alpha=0.5, max_iter=40, n_estimators=50), boruta())
     )
     assert lax["chance_level"] > strict["chance_level"]
     assert strict["chance_level"] < 1 < strict["mean_selected"]

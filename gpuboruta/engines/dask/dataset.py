@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from gpuboruta.dataset.dataset import MAX_COLUMNS, Dataset, prepare
-from gpuboruta.dataset.dependence import GROUPED
 from gpuboruta.dataset.overview import Overview
 from gpuboruta.engines.dask import worker
 from gpuboruta.engines.dask.cluster import Cluster, Errand
@@ -28,7 +27,7 @@ def send_dataset(cluster: Cluster, dataset: Dataset, settings: ForestSettings) -
     n_shares = count_shares(dataset.n_rows, dataset.table.n_columns, cluster.memory, settings.n_estimators)
     parts, notes = iter([dataset]), dataset.notes
     if n_shares > 1:
-        groups = to_host(dataset.dependence.units) if dataset.dependence.kind == GROUPED else None
+        groups = None if dataset.dependence.groups is None else to_host(dataset.dependence.groups)
         share_of_row = deal(to_host(dataset.target.values), groups, n_shares)
         parts = (dataset.take(np.flatnonzero(share_of_row == share)) for share in range(n_shares))
         notes = [*notes, describe_shares(dataset.n_rows, n_shares)]

@@ -27,6 +27,10 @@ def on_cluster(
         )
     with Cluster(client, request.engine) as cluster:
         if is_partitioned(X):
+            if vectors.adjust_for is not None:
+                raise ValueError(
+                    "adjust_for needs X in memory. Pass X.compute(), with the client to share the work."
+                )
             frame = PartitionedTable(cluster, X, vectors)
             table: Table = frame.outline
             arguments = preparation.arguments(table, Vectors(*frame.vectors))
