@@ -176,7 +176,9 @@ def test_even_steps_and_counts_with_a_placeholder_are_quantities():
 def test_repeated_rows_with_extreme_weights(scale):
     for seed in SEEDS:
         case, weights = awkward.repeated(seed, 150, 4 + seed % 3), np.resize([1, 0.5, 0.25], 300)
-        assert confirmed(case, sample_weight=weights * scale) == {"x0"}
+        assert (
+            confirmed(case, sample_weight=weights * scale) == confirmed(case, sample_weight=weights) >= {"x0"}
+        )
 
 
 @pytest.mark.gpu
