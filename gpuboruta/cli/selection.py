@@ -92,7 +92,12 @@ def select_from_file(options: argparse.Namespace, listener: Listener) -> Selecti
         repeated = build_selector(options, seed, False).set_params(task=selector.task_)
         with warnings_as_notes(note):
             stability = gpuboruta.stability(
-                repeated, X, y, options.stability, verbose=listener.verbose, random_state=seed
+                repeated,
+                table.select(candidates),
+                y,
+                options.stability,
+                verbose=listener.verbose,
+                random_state=seed,
             )
     result = selector.plain_result()
     findings = examine_columns(result, X, y)

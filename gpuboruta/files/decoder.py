@@ -88,6 +88,7 @@ def _arff_variables(path: Path, encoding: str | None) -> list[Any]:
 
 if __name__ == "__main__":
     job, arguments = pickle.load(sys.stdin.buffer)
+    answer: tuple[Any, str | None, bool]
     try:
         answer = globals()[job](*arguments), None, False
     except Exception as error:

@@ -31,7 +31,7 @@ from gpuboruta.files.numbers import is_number
 from gpuboruta.files.rows import is_blank
 from gpuboruta.files.sheet import FileError, ReadOptions, Sheet, quoted, unique_names
 
-BLOCK_BYTES = 2 << 20
+BLOCK_BYTES = 1 << 20
 ROWS_PER_BLOCK = 1024  # at least; a very wide file would otherwise end up in millions of tiny arrays
 ARROW_COLUMNS = 30_000
 _LITERAL = "Mend the row, or use --quotes literal if quotation marks are plain text in this file."
@@ -94,7 +94,7 @@ def _head(stream: Any, count: int) -> list[str]:
     for line in islice(chain.from_iterable(map(_lines, _blocks(stream, 1 << 16))), count):
         check_columns(max(map(line.count, ",;\t|")) + 1)
         lines.append(line)
-        if count - len(lines) < HEAD_ROWS - 4 and sum(map(len, lines)) > BLOCK_BYTES:
+        if count - len(lines) < HEAD_ROWS - 4 and sum(map(len, lines)) > 2 << 20:
             break
     return lines
 
@@ -111,6 +111,9 @@ def _read(path: Path, encoding: str, options: ReadOptions) -> Sheet:
     start = 0 if position is None else position + 1
     header = _fit_header(None if position is None else rows[position], rows[start:])
     check_columns(len(header))
+    notes = title_note(rows, position)
+    if position is not None and header[0] != "".join(rows[position][:1]):
+        notes.append("The header is one name short, so the first column is read as row names, as R writes them.")
 
     body = _Body(dialect, len(header), trusts_quotes=options.quotes is not None)
     for row, (first, last) in enumerate(pairwise(line_ends[: start + 1])):
@@ -123,7 +126,6 @@ def _read(path: Path, encoding: str, options: ReadOptions) -> Sheet:
 
     used = [at for at, name in enumerate(header) if name.strip() or not pc.all(is_blank(columns[at])).as_py()]
     header = [header[at] for at in used]
-    notes = title_note(rows, position)
     if body.remark_count:
         notes.append(
             f"Skipped {body.remark_count:,} line(s) of text that are no rows, such as {quoted(body.remarks)}."
@@ -155,51 +157,43 @@ def _fit_header(header: list[str] | None, rows: list[list[str]]) -> list[str]:
     return header or [""]
 
 
+def _drawn_ahead(jobs: Iterator[Any]) -> Iterator[Any]:
+    """Keeps the threads busy, without reading the whole file before its size is checked."""
+    waiting = deque(islice(jobs, min(pa.cpu_count(), 16)))
+    while waiting:
+        waiting.extend(islice(jobs, 1))
+        yield waiting.popleft()
+
+
 class _Body:
     """Reads the rows under the header."""
 
     def __init__(self, dialect: Dialect, width: int, trusts_quotes: bool) -> None:
         self.dialect, self.width, self.trusts_quotes = dialect, width, trusts_quotes
         self.names = [str(position) for position in range(width)]
-        self.grammar = re.compile(dialect.grammar())
-        # A cell with a line break and few delimiters cannot have swallowed a row.
-        plain = f'(?:[^"{dialect.escaped}]|"")*'
-        repeats = max(0, min(width - 2, 20))
-        self.regular = dialect.grammar(
-            rf'"(?:[^"\r\n]|"")*"|"{plain}(?:{dialect.escaped}{plain}){{0,{repeats}}}"'
-        )
         self.row_count = self.remark_count = 0
         self.remarks: list[str] = []
         self.footnote: FileError | None = None  # what to say if a row follows it
 
     def read(self, blocks: Iterator[bytes], path: Path) -> pa.Table:
         tables, needed = [pa.schema([(name, pa.string()) for name in self.names]).empty_table()], 0
-        parsed = self._parsed_ahead(blocks)
-        for block, table in parsed:
-            if table is None:
-                table = self._row_by_row(block, (later for later, _ in parsed))
-            else:
-                self._count(table.num_rows)
-            tables.append(table)
-            needed += len(block) + 4 * self.width * table.num_rows
-            check_memory(path, needed, "Unpack it first.")
-        return pa.concat_tables(tables[1:] or tables)
-
-    def _parsed_ahead(self, blocks: Iterator[bytes]) -> Iterator[tuple[bytes, pa.Table | None]]:
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            jobs = ((block, pool.submit(self._at_once, block)) for block in blocks)
-            waiting = deque(islice(jobs, min(pa.cpu_count(), 16)))
-            while waiting:
-                waiting.extend(islice(jobs, 1))
-                block, job = waiting.popleft()
-                yield block, job.result()
+            jobs = _drawn_ahead((block, pool.submit(self._at_once, block)) for block in blocks)
+            for block, job in jobs:
+                if (table := job.result()) is None:
+                    table = self._row_by_row(block, (later for later, _ in jobs))
+                else:
+                    self._count(table.num_rows)
+                tables.append(table)
+                needed += len(block) + 4 * self.width * table.num_rows
+                check_memory(path, needed, "Unpack it first.")
+        return pa.concat_tables(tables[1:] or tables)
 
     def _at_once(self, block: bytes) -> pa.Table | None:
         dialect = self.dialect
         if dialect.padded or self.width > ARROW_COLUMNS or block.startswith(codecs.BOM_UTF8):
             return None
-        has_quotes = dialect.has_quotes and b'"' in block
-        if has_quotes and not pc.match_substring_regex(pa.scalar(block, pa.binary()), self.regular).as_py():
+        if not dialect.is_plainly_quoted(block, self.width):
             return None
         with suppress(pa.ArrowInvalid):
             return arrow_csv.read_csv(
@@ -210,7 +204,9 @@ class _Body:
                     quote_char='"' if dialect.has_quotes else False,
                     newlines_in_values=not block.endswith(b"\n"),
                 ),
-                arrow_csv.ConvertOptions(column_types=dict.fromkeys(self.names, pa.string())),
+                arrow_csv.ConvertOptions(
+                    column_types=dict.fromkeys(self.names, pa.string()), check_utf8=not block.isascii()
+                ),
             )
         return None
 
@@ -272,7 +268,7 @@ class _Body:
         if '"' not in text or not self.dialect.has_quotes:
             return
         where = f"A quotation mark in {place}, {lines[0].strip()[:60]!r},"
-        if not self.grammar.match(text):
+        if not self.dialect.grammar.fullmatch(text):
             raise FileError(f"{where} is never closed, or not at the end of its cell.", "quotes", _LITERAL)
         if len(lines) > 1 and not self.trusts_quotes and self._look_like_rows(lines):
             raise FileError(

@@ -8,14 +8,16 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from gpuboruta.files.layout import PROBED_COLUMNS
 from gpuboruta.files.numbers import is_number
 from gpuboruta.files.sheet import FileError, ReadOptions
 
 _DELIMITERS = ",;\t|"
-_ANY_QUOTED = '"[^"]*(?:""[^"]*)*"'
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,31 @@ class Dialect:
     def escaped(self) -> str:
         return rf"\x{ord(self.delimiter):02x}"
 
-    def grammar(self, quoted_cell: str = _ANY_QUOTED) -> str:
-        """Well-quoted rows, for Python and RE2 alike. Arrow and `csv` read on past a stray quote."""
+    @cached_property
+    def grammar(self) -> re.Pattern[str]:
+        """A well-quoted row. Both Arrow and `csv` would read on past a stray quote."""
         ends = self.escaped + r"\r\n"
-        spaces = "" if self.delimiter == " " else " *"
-        before, blank = (spaces, " ") if self.padded else ("", "")
-        cell = f'{before}(?:(?:{quoted_cell}){spaces}|[^"{blank}{ends}][^{ends}]*)?'
-        return f"^{cell}(?:[{ends}]{cell})*$"
+        spaces = "" if self.delimiter == " " else " *+"
+        cell = f'{" *+" * self.padded}(?:"[^"]*+(?:""[^"]*+)*+"{spaces}|(?!")[^{ends}]*+)'
+        return re.compile(f"{cell}(?:[{ends}]{cell})*+")
+
+    def is_plainly_quoted(self, block: bytes, width: int) -> bool:
+        """A quick check that each quote opens or closes a cell, and that no cell holds what may be a row."""
+        if not self.has_quotes or b'"' not in block:
+            return True
+        data = np.frombuffer(block, np.uint8)
+        quotes = np.flatnonzero(data == ord('"'))
+        may_adjoin = np.isin(np.arange(256), list(f'"\r\n{self.delimiter}'.encode()))
+        outside = data.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
+        if len(quotes) % 2 or not may_adjoin[outside].all():
+            return False
+        breaks = np.flatnonzero(data == ord("\n" if b"\n" in block else "\r"))
+        is_quoted = np.searchsorted(quotes, breaks) % 2 == 1
+        if not is_quoted.any():
+            return True
+        delimiters = np.flatnonzero(data == ord(self.delimiter))
+        in_next_line = np.diff(np.searchsorted(delimiters, breaks), append=len(delimiters))
+        return bool((in_next_line[is_quoted] != width - 1).all())
 
 
 def find_dialect(lines: list[str], options: ReadOptions) -> Dialect:

@@ -64,6 +64,8 @@ def cast_plain(text: pa.ChunkedArray, mark: str | None) -> pa.ChunkedArray | Non
     for chunk in text.chunks:
         content = text_bytes(chunk)
         found |= {letter for letter in ".,xX" if letter.encode() in content}  # Arrow reads 0x1F as 31
+        if "." in found:  # the rest cannot change what is tried
+            break
     if not found <= {mark}:
         return None
     if "," in found:

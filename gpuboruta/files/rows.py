@@ -79,6 +79,8 @@ def _cell(column: pa.ChunkedArray, row: int) -> str:
 def _units(columns: list[pa.ChunkedArray], rows: np.ndarray, gap_words: Sequence[str]) -> list[str]:
     """The first row's words, if it has words that occur nowhere else, and no number, above the numbers."""
     head = [[_cell(column, row).strip() for column in columns] for row in rows[: HEAD_ROWS // 4]]
+    if not "".join(head[0]).strip("-:"):  # no units, or a rule under the names
+        return [cell for cell in head[0] if cell]
     tops = above_numbers(head)
     words = [top for top in tops if not is_gap(top) and top not in gap_words]
     if (

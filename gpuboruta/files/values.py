@@ -149,6 +149,8 @@ class ColumnReader:
         meanings = None if forced else self._numbers_or_dates(account, levels, codes)
         if meanings is None:
             meanings = self._categories(account, levels)
+        if meanings.equals(encoded.chunk(0).dictionary):
+            return column
         if meanings.null_count:
             _count(account, levels.take(codes.filter(meanings.is_null().take(codes))))
         return meanings.take(codes)
@@ -240,8 +242,6 @@ class ColumnReader:
         self, account: Account, text: pa.Array, codes: pa.ChunkedArray
     ) -> tuple[pa.Array, list[str]]:
         """Each cell's number, without a unit that they share; and what that took."""
-        if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
-            text = pa.array([cell and cell.translate(_NARROW) for cell in text.to_pylist()], pa.string())
         bare, units = split_units(text)
         found = sorted(units.drop_null().unique().to_pylist())
         named, remarks = [unit for unit in found if unit], []
@@ -341,7 +341,7 @@ _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkey
 
 def _tidy(levels: pa.Array) -> pa.Array:
     if not pc.all(pc.string_is_ascii(levels), min_count=0).as_py():
-        levels = pa.array([unicodedata.normalize("NFC", cell) for cell in levels.to_pylist()])
+        levels = pa.array([unicodedata.normalize("NFC", cell).translate(_NARROW) for cell in levels.to_pylist()])
     return pc.utf8_trim(pc.utf8_trim_whitespace(levels), "\0")
 
 

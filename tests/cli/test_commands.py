@@ -60,7 +60,7 @@ def test_tentative_columns(gpuboruta, patients):
 def test_other_methods(gpuboruta, patients, method):
     options = ("select", patients, "--target", "Outcome", "--method", method, "-k", 2, "--seed", 0)
     assert set(json.loads(gpuboruta(*options, "--json").out)["selected"]) == {"dose", "ward"}
-    assert "Selected 2 of 4" in gpuboruta(*options, "--report", "report.html").out
+    assert "Selected 2 of 4" in gpuboruta(*options, "--stability", 2, "--report", "report.html").out
     assert "Selected: 2" in Path("report.html").read_text(encoding="utf-8")
 
 

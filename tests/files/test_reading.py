@@ -41,6 +41,8 @@ SAVED_AS = {
     "trailing delimiters": CLEAN.replace("\n", ",\n"),
     "trailing delimiters in rows": HEADER + "\n" + BODY.replace("\n", ",\n"),
     "units row": f"{HEADER}\n,cm,pieces\n{BODY}",
+    "rule": f"{HEADER}\n---,-,-\n{BODY}",
+    "full-width": CLEAN.replace("Bo", "\uff22o").replace("30", "3\uff10"),
     "totals row": CLEAN + "Total,5.25,2080\n",
     "footnote": CLEAN + "\nSource: a survey\n",
     **{marker: CLEAN.replace("NA", marker) for marker in ("N/A", "", "?", "#DIV/0!", "-", "null")},
