@@ -107,13 +107,17 @@ def _read(path: Path, encoding: str, options: ReadOptions) -> Sheet:
     reader = dialect.reader(lines)
     numbered = [(row, reader.line_num) for row in reader]
     rows, line_ends = [row for row, _ in numbered], [0, *(end for _, end in numbered)]
+    if dialect.delimiter == " ":  # spaces at the end of a line are no cell
+        rows = [row[:-1] if row[-1:] == [""] else row for row in rows]
     position = find_header(rows, options.header_row)
     start = 0 if position is None else position + 1
     header = _fit_header(None if position is None else rows[position], rows[start:])
     check_columns(len(header))
     notes = title_note(rows, position)
     if position is not None and header[0] != "".join(rows[position][:1]):
-        notes.append("The header is one name short, so the first column is read as row names, as R writes them.")
+        notes.append(
+            "The header is one name short, so the first column is read as row names, as R writes them."
+        )
 
     body = _Body(dialect, len(header), trusts_quotes=options.quotes is not None)
     for row, (first, last) in enumerate(pairwise(line_ends[: start + 1])):

@@ -94,7 +94,9 @@ def _find_delimiter(lines: list[str], has_quotes: bool) -> str:
     # Two words on each line are as likely to be one cell.
     is_table = width > 2 or numbers > 0.5 or any('" ' in line or ' "' in line for line in lines)
     is_even = 2 * rows > sum(1 for line in lines if line.strip())
-    return " " if is_table and is_even else best
+    if is_table and is_even:
+        return " "
+    return min(_DELIMITERS, key="".join(lines).count)  # one column
 
 
 def _fit(lines: list[str], dialect: Dialect) -> tuple[int, float, int]:
@@ -103,10 +105,11 @@ def _fit(lines: list[str], dialect: Dialect) -> tuple[int, float, int]:
     reader, rows = dialect.reader(tight, strict=True), []
     while reader.line_num < len(lines):
         with suppress(csv.Error):  # a row that this delimiter leaves badly quoted is no vote for it
-            if len(row := next(reader)) > 1:
+            if len(row := next(reader)) > 1 or (rows and row and not row[0].startswith("#")):
                 rows.append((len(row), row[:PROBED_COLUMNS]))
-    if not rows:
+    widths = Counter(width for width, _ in rows)
+    if 2 * widths.pop(1, 0) > len(rows) or not widths:
         return 0, 0, 0
-    width, count = Counter(width for width, _ in rows).most_common(1)[0]
+    width, count = widths.most_common(1)[0]
     cells = [cell for length, row in rows if length == width for cell in row]
     return count, sum(map(is_number, cells)) / len(cells), width

@@ -25,8 +25,9 @@ def find_header(rows: Rows, header_row: int | None) -> int | None:
 
     width = max(filled)
     first_wide = next(index for index, count in enumerate(filled) if count > width / 2)
-    # Export details and group labels can be wide too, but then a full row of words follows them.
-    first_full = filled.index(width)
+    # Export details, comments and group labels can be wide too, but then a full row of words follows them.
+    full = [index for index, count in enumerate(filled) if count == width]
+    first_full = next((index for index in full if not rows[index][0].startswith("# ")), full[0])
     tops = above_numbers(rows[first_full:])
     skips_data = any(sum(map(is_number, row)) > 1 for row in rows[first_wide:first_full])
     if tops and not skips_data and not any(is_number(top) or is_gap(top) for top in tops):

@@ -22,10 +22,11 @@ _GROUPED = {
 }
 _PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+_LETTER = r"[A-Za-z°µÀ-ԯ一-鿿]"  # RE2 takes milliseconds to compile \pL, and does so for each column
 _MEASURE = (
     rf"^(?P<sign>[-+(]?)(?P<before>[{CURRENCIES}]?) ?"
     r"(?P<number>[-+]?[.,]?\d(?:[\d.,' ’]*\d)?(?:[eE][-+]?\d+)?)"  # noqa: RUF001
-    rf" ?(?P<after>[{CURRENCIES}%]|[\pL°][\pL²³]{{0,9}}(?:/[\pL\d²³]+)?)?(?P<end>[-)]?)$"
+    rf" ?(?P<after>[{CURRENCIES}%]|{_LETTER}+[²³]?(?:/{_LETTER}+[23²³]?)?)?(?P<end>[-)]?)$"
 )
 
 

@@ -184,6 +184,8 @@ class ColumnReader:
         present = pc.if_else(is_gap, _NO_TEXT, levels)
         if pc.all(pc.is_in(levels, self.missing)).as_py():
             return present.cast(pa.float64())
+        if not pc.any(pc.match_substring_regex(present, r"\d")).as_py():
+            return None
         if (dates := self._dates(account, present, codes)) is not None:
             return dates
         numbers, remarks = self._measures(account, present, codes)
@@ -215,6 +217,8 @@ class ColumnReader:
         return f"data row {self.rows[pc.index(is_level.take(codes), True).as_py()] + 1:,}"
 
     def _dates(self, account: Account, text: pa.Array, codes: pa.ChunkedArray) -> pa.Array | None:
+        if not pc.any(pc.match_substring_regex(text.slice(0, HEAD_ROWS), r"\d[-/ ,]|\.\d+\.")).as_py():
+            return None
         try:
             dates = parse_dates(text, self.options.dates)
         except AmbiguousDates as error:
@@ -341,7 +345,9 @@ _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkey
 
 def _tidy(levels: pa.Array) -> pa.Array:
     if not pc.all(pc.string_is_ascii(levels), min_count=0).as_py():
-        levels = pa.array([unicodedata.normalize("NFC", cell).translate(_NARROW) for cell in levels.to_pylist()])
+        levels = pa.array(
+            [unicodedata.normalize("NFC", cell).translate(_NARROW) for cell in levels.to_pylist()]
+        )
     return pc.utf8_trim(pc.utf8_trim_whitespace(levels), "\0")
 
 
