@@ -102,7 +102,8 @@ def _find_delimiter(lines: list[str], has_quotes: bool) -> str:
 def _fit(lines: list[str], dialect: Dialect) -> tuple[int, float, int]:
     """The number of rows of the commonest width, their cells' share of numbers, and that width."""
     tight = (re.sub(f'" +(?=[{dialect.escaped}\r\n])', '"', line) for line in lines)
-    reader, rows = dialect.reader(tight, strict=True), []
+    reader = dialect.reader(tight, strict=True)
+    rows: list[tuple[int, list[str]]] = []
     while reader.line_num < len(lines):
         with suppress(csv.Error):  # a row that this delimiter leaves badly quoted is no vote for it
             if len(row := next(reader)) > 1 or (rows and row and not row[0].startswith("#")):
