@@ -33,7 +33,7 @@ def test_declared_gaps_are_gaps_to_the_fit_and_stay_in_the_cells(read, tmp_path)
     assert (values["pain"], values["sex"]) == ([1, 2, 7, None], ["man", None, None, None])
     assert "'99' is read as a gap in 1 cell(s)" in read.notes
     assert read_sheet(tmp_path / "t.sav").cells["pain"][3].as_py() == 99
-    frame = FRAME.assign(pain=[1.5, 2, 7, "a"])
+    frame = FRAME.assign(pain=[1.5, 2.0, 7.0, "a"])
     pyreadstat.write_dta(frame, tmp_path / "t.dta", missing_user_values={"pain": ["a"]})
     assert read(None, "t.dta")["pain"] == [1.5, 2, 7, None]
 
