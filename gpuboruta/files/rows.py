@@ -41,7 +41,7 @@ def data_rows(sheet: Sheet, gap_words: Sequence[str]) -> tuple[np.ndarray, list[
         label = _cell(column, rows[-1])
         if _TOTAL.fullmatch(label.strip(" :")) and pc.sum(pc.equal(column, label)).as_py() == 1:
             if is_number(_cell(column, rows[0])) or any(
-                _adds_up(other, rows) for other in columns[:PROBED_COLUMNS]
+                _ends_blank(other, rows) or _adds_up(other, rows) for other in columns[:PROBED_COLUMNS]
             ):
                 return rows[:-1], [*notes, "The last row holds totals, so it is not used as data."]
             return rows, [*notes, f"The last row says {label!r} but sums no column, so it is used as data."]
@@ -107,6 +107,11 @@ def _footnote(columns: list[pa.ChunkedArray], rows: np.ndarray) -> str | None:
         return None
     is_unlike = not first or is_number(first) or len(text.split()) > len(first.split()) + 1 or ": " in text
     return text if is_unlike else None
+
+
+def _ends_blank(column: pa.ChunkedArray, rows: np.ndarray) -> bool:
+    """Whether the last row leaves blank a column that most rows fill."""
+    return not _cell(column, rows[-1]).strip() and is_blank(take_rows(column, rows)).to_numpy().mean() < 0.5
 
 
 def _adds_up(column: pa.ChunkedArray, rows: np.ndarray) -> bool:

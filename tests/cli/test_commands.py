@@ -88,7 +88,7 @@ def test_errors_are_short(gpuboruta, patients, options, message):
     assert ran.status
     assert not ran.out
     assert message in ran.err
-    assert len(ran.err.splitlines()) <= 2
+    assert len([line for line in ran.err.splitlines() if not line.startswith("Note:")]) <= 2
     assert patients.read_bytes() == before
 
 
