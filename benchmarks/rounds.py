@@ -21,7 +21,7 @@ from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.table import as_table, read_target
 
 FIRST_VERDICT = 11  # the rounds before it may share a call
-LARGE = {
+LARGE = {  # rows, columns and classes
     "100,000 x 200, classes": (100_000, 200, 2),
     "100,000 x 100, regression": (100_000, 100, 0),
     "1,000,000 x 100, classes": (1_000_000, 100, 2),
@@ -43,17 +43,33 @@ def tables(large: bool) -> Iterator[tuple]:
         yield name, *datasets.generated(*shape)
 
 
-def native_rounds(X, y, engine: str, trees: int = 500) -> tuple[NativeEngine, list[Round]]:
-    table = as_table(X)
-    dataset = prepare(table, read_target(y, table), choose_device(engine).xp, threads=thread_count(-1))
+def other_targets(rows: int, columns: int) -> Iterator[tuple]:
+    """Tables that take the kernels' other paths, each with its weights."""
+    X, y = datasets.generated(rows, columns)
+    yield f"{rows:,} x {columns}, weighted classes", X, y, np.random.default_rng(0).lognormal(size=rows)
+    for classes in (4, 100):
+        labels = datasets.generated(rows, columns, classes)[1].astype(str)
+        yield f"{rows:,} x {columns}, {classes} classes", X, labels, None
+
+
+def all_tables(large: bool) -> Iterator[tuple]:
+    """Each one's name, table, target and weights."""
+    yield from other_targets(*((100_000, 100) if large else (1000, 50)))
+    for table in tables(large):
+        yield *table, None
+
+
+def native_rounds(X, y, engine: str, trees: int = 500, weights=None) -> tuple[NativeEngine, list[Round]]:
+    table, xp = as_table(X), choose_device(engine).xp
+    dataset = prepare(table, read_target(y, table), xp, weights=weights, threads=thread_count(-1))
     native, columns = NativeEngine(dataset, ForestSettings(trees)), np.arange(table.n_columns)
     count = native.rounds_per_call(2 * len(columns), FIRST_VERDICT)
     return native, [Round(index, index + 1, columns, columns) for index in range(count)]
 
 
-def time_rounds(name: str, X, y, engine: str, repeats: int) -> None:
+def time_rounds(name: str, X, y, weights, engine: str, repeats: int) -> None:
     trees = max(2 * thread_count(-1), 5_000_000 // len(y)) if engine == "cpu" and len(y) >= 100_000 else 500
-    native, rounds = native_rounds(X, y, engine, trees)
+    native, rounds = native_rounds(X, y, engine, trees, weights)
     columns, keys = rounds[0].columns, np.arange(len(rounds), dtype=np.uint32)
 
     def best(importances: np.ndarray) -> str:
@@ -61,7 +77,7 @@ def time_rounds(name: str, X, y, engine: str, repeats: int) -> None:
         return f"column {mean.argmax()} leads, with {mean.max():.1f}"
 
     contenders = {engine: lambda: best(native.importances(rounds))}
-    if driver := sketch():
+    if weights is None and native.forest.data.n_classes <= 2 and (driver := sketch()):
         target = read_target(y, as_table(X))
         build = driver.Gpu if engine == "cuda" else driver.Cpu
         forest = build(as_table(X).numbers().T, target.values, target.task == "regression", trees)
@@ -71,6 +87,6 @@ def time_rounds(name: str, X, y, engine: str, repeats: int) -> None:
 
 
 def main(quick: bool) -> None:
-    for name, X, y in tables(large=not quick):
+    for name, X, y, weights in all_tables(large=not quick):
         for engine in engines():
-            time_rounds(name, X, y, engine, 1 if quick or len(y) > 100_000 else 3)
+            time_rounds(name, X, y, weights, engine, 1 if quick or len(y) > 100_000 else 3)

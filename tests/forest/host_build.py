@@ -10,25 +10,27 @@ from pathlib import Path
 SHIM = Path(__file__).with_name("shim")
 BUILT = Path(__file__).with_name("__pycache__") / "shim"
 FLAGS = ("-std=c++17", "-fPIC", "-fvisibility=hidden", "-ffp-contract=off", "-fno-strict-aliasing")
-UNCHECKED = ("-O2",)
-CHECKED = (
-    "-O1",
-    "-g1",
-    "-fsanitize=thread,alignment,bounds-strict,float-cast-overflow,shift-exponent,integer-divide-by-zero",
-    "--param=tsan-instrument-func-entry-exit=0",
-)
+OPTIMISED = ("-O2",)
+HOOKED = ("-O1", "-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0")
+UNDEFINED = "-fsanitize=alignment,bounds-strict,float-cast-overflow,shift-exponent,integer-divide-by-zero"
+MODES = {  # a kernel's flags, and what watches it
+    "plain": (OPTIMISED, "checks.cpp"),
+    "checked": ((*HOOKED, "-g1", UNDEFINED), "checks.cpp"),
+    "counted": ((*HOOKED, "-D__forceinline__=inline __attribute__((always_inline))"), "counts.cpp"),
+}
 KERNEL = re.compile(r"__global__ void (?:__launch_bounds__\(([^,)]+).*?\) )?(\w+)\(const (\w+)")
 
 
-def build(source: str, checked: bool) -> Path:
+def build(source: str, mode: str) -> Path:
     """The library, which has a function `launch_<name>` for each kernel."""
     source = re.sub(r"extern __shared__ (\w+) (\w+)\[\]", r"DYNAMIC_SHARED(\1, \2)", source)
     source = re.sub(r"__shared__ (\w+) (\w+)\[(\w+)\]", r"STATIC_SHARED(\1, \2, \3)", source)
     for most_threads, kernel, fields in KERNEL.findall(source):
         source += f"\nEXPORT({kernel}, {fields}, {most_threads or 1024})"
+    flags, watcher = MODES[mode]
     objects = [
-        _compile(f'#include "cuda.h"\n#line 1\n{source}', CHECKED if checked else UNCHECKED),
-        *(_compile(f'#include "{name}"', UNCHECKED) for name in ("scheduler.cpp", "checks.cpp")),
+        _compile(f'#include "cuda.h"\n#line 1\n{source}', flags),
+        *(_compile(f'#include "{name}"', OPTIMISED) for name in ("scheduler.cpp", "hooks.cpp", watcher)),
     ]
     return _gxx(".so", "-shared", "-Wl,--no-undefined", *map(str, objects))
 

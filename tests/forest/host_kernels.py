@@ -23,10 +23,24 @@ class Allocation(NamedTuple):
     written: np.ndarray | None = None  # a flag per byte, which checked launches read and set; None is all set
 
 
+class Counts(ctypes.Structure):
+    """Sums over launches. docs/kernels.md defines each."""
+
+    _fields_ = tuple(
+        (name, ctypes.c_uint64)
+        for name in (
+            *("requested", "missed", "global_atomics", "shared_atomics"),
+            *("instructions", "busy_lanes", "barriers"),
+        )
+    )
+
+
 class _Launch(ctypes.Structure):
     _fields_ = (
         *((name, ctypes.c_uint) for name in ("grid_x", "grid_y", "threads", "shared_bytes")),
         *((name, ctypes.c_size_t) for name in ("fields", "field_bytes", "arrays", "n_arrays")),
+        ("counts", ctypes.POINTER(Counts)),
+        ("cache_per_warp", ctypes.c_size_t),
     )
 
 
@@ -43,11 +57,13 @@ def launch(
     shared: int = 0,
     checked: bool = False,
     allocations: Iterable[Allocation] = (),
+    counts: Counts | None = None,
+    cache_per_warp: int = 0,
 ) -> None:
     """Runs the kernel on `fields`, its one struct, or raises KernelFault.
 
     A checked kernel may touch no global memory but `allocations`. Without any, bounds and global memory
-    go unchecked.
+    go unchecked. With `counts`, the kernel is not checked, and its accesses are added to them.
     """
     regions = np.array(
         [
@@ -60,8 +76,11 @@ def launch(
     request = _Launch(
         grid_x, grid_y, threads, shared, fields.ctypes.data, fields.nbytes, regions.ctypes.data, len(regions)
     )
+    mode = "checked" if checked else "plain"
+    if counts is not None:
+        mode, request.counts, request.cache_per_warp = "counted", ctypes.pointer(counts), cache_per_warp
     with _one_at_a_time:
-        path, library = _load(source, checked)
+        path, library = _load(source, mode)
         function = getattr(library, f"launch_{kernel}")
         function.restype = _Fault
         fault = function(ctypes.byref(request))
@@ -76,6 +95,6 @@ def launch(
 
 
 @cache
-def _load(source: str, checked: bool) -> tuple[Path, ctypes.CDLL]:
-    path = build(source, checked)
+def _load(source: str, mode: str) -> tuple[Path, ctypes.CDLL]:
+    path = build(source, mode)
     return path, ctypes.CDLL(str(path))

@@ -1,13 +1,15 @@
-"""Runs the CUDA launchers on the host, over NumPy arrays, with every launch checked."""
+"""Runs the CUDA launchers on the host, over NumPy arrays, with every launch checked or counted."""
 
 import weakref
+from collections import defaultdict
 
 import numpy as np
 
 from gpuboruta.forest.cuda.runtime import Runtime, source_of
-from tests.forest.host_kernels import Allocation, launch
+from tests.forest.host_kernels import Allocation, Counts, launch
 
 POISON = 0xAB
+ALIGNMENT = 256  # of a device's allocations, in bytes
 
 
 class HostMemory:
@@ -70,3 +72,35 @@ class HostRuntime(Runtime):
         launch(
             self.source(files, defines), kernel, grid, threads, fields, shared, True, self.xp.allocations()
         )
+
+
+class AlignedMemory:
+    """NumPy as `xp`, with workspaces that begin where a device's do, since that decides their sectors."""
+
+    def __getattr__(self, name):
+        return getattr(np, name)
+
+    def empty(self, shape, dtype=float):
+        size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+        spare = np.empty(size + ALIGNMENT, np.uint8)
+        return spare[-spare.ctypes.data % ALIGNMENT :][:size].view(dtype).reshape(shape)
+
+    def expose(self, array):
+        pass
+
+
+class CountingRuntime(HostRuntime):
+    """One multiprocessor, which counts the work of each tree kernel."""
+
+    def __init__(self, architecture, threads_per_multiprocessor, cache_per_warp):
+        super().__init__(architecture, threads_per_multiprocessor)
+        self.xp, self.multiprocessors, self.cache_per_warp = AlignedMemory(), 1, cache_per_warp
+        self.counts = defaultdict(Counts)
+
+    def free_memory(self):
+        return 2**33
+
+    def launch(self, files, defines, kernel, *shape_and_fields):
+        counts = None if kernel == "fill_tables" else self.counts[kernel]  # that one is not work per tree
+        source = self.source(files, defines)
+        launch(source, kernel, *shape_and_fields, counts=counts, cache_per_warp=self.cache_per_warp)

@@ -1,5 +1,4 @@
-// The hooks that g++'s sanitizers call before each load, store and undefined operation of a checked kernel.
-// They stand in for the sanitizers' own libraries, which know nothing of barriers and must be preloaded.
+// Finds races, stray accesses and reads of unwritten memory.
 //
 // Two accesses to a byte race if one writes, not both are atomic, and no barrier of both threads lies between
 // them. That does not depend on the order in which the threads happened to run.
@@ -12,7 +11,6 @@
 
 namespace shim {
 namespace {
-enum Kind { LOAD, STORE, ATOMIC };
 constexpr uint8_t SEVERAL = 255;
 
 // A byte's last access of one kind, or several with no order among them. Time 0 is never.
@@ -50,8 +48,9 @@ void remember(Access& last, const Access& access) {
   if (precedes(last, access)) last = access;
   else if (last.time >= block_began) last = {last.code, now, last.warp == access.warp ? last.warp : SEVERAL, SEVERAL};
 }
+}  // namespace
 
-void check(const void* address, size_t bytes, Kind kind, const void* code) {
+void on_access(const void* address, size_t bytes, Kind kind, const void* code) {
   if (is_private(address)) return;
   Watched* region = region_of((const char*)address, bytes);
   if (!region && knows_global_memory) fail({"access out of bounds", code});
@@ -71,7 +70,6 @@ void check(const void* address, size_t bytes, Kind kind, const void* code) {
     region->written[at] = true;
   }
 }
-}  // namespace
 
 void begin_launch(const Launch& launch) {
   now = 0, knows_global_memory = launch.n_arrays;
@@ -83,23 +81,5 @@ void begin_block() { forget(true), block_began = block_synced = ++now; }
 void add_shared(Region array) { watch(array, true); }
 void order_block() { block_synced = ++now; }
 void order_warp(unsigned warp) { warp_synced[warp] = ++now; }
-
-#define CALLER __builtin_return_address(0)
-void check_atomic(void* address, size_t bytes) { check(address, bytes, ATOMIC, CALLER); }
-
-#define SIZED_HOOKS(bytes)                                                           \
-  void __tsan_read##bytes(void* address) { check(address, bytes, LOAD, CALLER); } \
-  void __tsan_write##bytes(void* address) { check(address, bytes, STORE, CALLER); }
-
-extern "C" {
-SIZED_HOOKS(1) SIZED_HOOKS(2) SIZED_HOOKS(4) SIZED_HOOKS(8) SIZED_HOOKS(16)
-void __tsan_read_range(void* address, size_t bytes) { check(address, bytes, LOAD, CALLER); }
-void __tsan_write_range(void* address, size_t bytes) { check(address, bytes, STORE, CALLER); }
-void __tsan_init() {}
-void __ubsan_handle_type_mismatch_v1(void*, void*) { fail({"misaligned access", CALLER}); }
-void __ubsan_handle_out_of_bounds(void*, void*) { fail({"index out of bounds", CALLER}); }
-void __ubsan_handle_float_cast_overflow(void*, void*) { fail({"float out of the integer's range", CALLER}); }
-void __ubsan_handle_shift_out_of_bounds(void*, void*, void*) { fail({"shift by the integer's width or more", CALLER}); }
-void __ubsan_handle_divrem_overflow(void*, void*, void*) { fail({"integer division by zero", CALLER}); }
-}
+void converge_warp(unsigned) {}
 }  // namespace shim

@@ -4,7 +4,9 @@
 #define __CUDA_ARCH__ 800  // one meeting of a warp to a reduction, where older cards take five
 #define __device__
 #define __global__
+#ifndef __forceinline__
 #define __forceinline__ inline
+#endif
 #define __launch_bounds__(...)
 #define threadIdx shim::thread_index()
 #define blockIdx shim::block_index()
@@ -43,7 +45,7 @@ template <class T> T __shfl_up_sync(unsigned lanes, T value, unsigned by) {
 template <class T> [[gnu::no_sanitize_thread]] T add_unseen(T* address, T value) { return (*address += value) - value; }
 template <class T> [[gnu::always_inline]] inline T atomicAdd(T* address, T value) {
 #ifdef __SANITIZE_THREAD__
-  shim::check_atomic(address, sizeof(T));
+  shim::on_atomic(address, sizeof(T));
 #endif
   return add_unseen(address, value);
 }

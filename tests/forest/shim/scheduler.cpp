@@ -130,6 +130,7 @@ uint64_t meet_warp(Collective collective, uint64_t value, unsigned from_lane) {
   meeting.collective = collective, meeting.values[turn][thread % WARP] = value;
   if (arrive(meeting, WARP)) {
     meeting.turn = 1 - turn;
+    converge_warp(thread / WARP);
     if (collective == SYNC) order_warp(thread / WARP);
     else if (collective != SHUFFLE) meeting.result[turn] = combine(collective, meeting.values[turn]);
   }

@@ -10,7 +10,8 @@ struct Index { unsigned x, y; };
 // An allocation. `written` has a flag per byte, or is null if every byte has a value.
 struct Region { char* begin; size_t bytes; char* written; };
 
-// These two are mirrored in host_kernels.py.
+// These three are mirrored in host_kernels.py.
+struct Counts { uint64_t requested, missed, global_atomics, shared_atomics, instructions, busy_lanes, barriers; };
 struct Launch {
   Index grid;
   unsigned threads, shared_bytes;
@@ -18,6 +19,8 @@ struct Launch {
   size_t field_bytes;
   const Region* arrays;
   size_t n_arrays;
+  Counts* counts;  // what a counted launch adds to
+  size_t cache_per_warp;  // bytes, shared memory included
 };
 struct Fault { const char* what; const void *code, *earlier_code; };  // no `what`, no fault
 
@@ -32,8 +35,12 @@ Fault run(const Launch& launch, void (*kernel)(const void*), size_t field_bytes,
 [[noreturn]] void fail(Fault fault);
 bool is_private(const void* address);
 
-// checks.cpp. Unchecked kernels never call its hooks, so what it is told goes unused.
+// checks.cpp or counts.cpp. Plain kernels never call the hooks, so what these are told goes unused.
 void begin_launch(const Launch& launch), end_launch(), begin_block(), add_shared(Region array);
-void order_block(), order_warp(unsigned warp);
-void check_atomic(void* address, size_t bytes);
+void order_block(), order_warp(unsigned warp), converge_warp(unsigned warp);
+enum Kind { LOAD, STORE, ATOMIC };
+void on_access(const void* address, size_t bytes, Kind kind, const void* code);
+
+// hooks.cpp
+void on_atomic(void* address, size_t bytes);
 }  // namespace shim
