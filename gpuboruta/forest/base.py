@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpuboruta.forest.bands import BANDED_ROWS, Bands
 from gpuboruta.forest.data import MAX_DRAWS, SCORE_TOTAL, TARGET_SPAN, ForestData, draw_thresholds
 from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.table import Array, array_module
 
 UNUSED, TRAIN, TEST = 0, 1, 2  # a row's role in a fold
+SHADOW, UNSCORED, FLAG_BITS = 1, 2, 2  # in a source's tag, as in sources.cuh
 SHARE_BITS, LIMB_BITS = 42, 22  # a tree's result is a fixed-point share, squared in two limbs
 _NO_LIMIT = 2**31 - 1
 _RANGER_REGRESSION_DRAWS, _RANGER_REGRESSION_ROWS = 5, 4  # five draws are about three rows
@@ -19,8 +21,11 @@ _RANGER_REGRESSION_DRAWS, _RANGER_REGRESSION_ROWS = 5, 4  # five draws are about
 class Growth(NamedTuple):
     """The numbers that shape a tree. `struct Growth` in records.cuh has the same fields, in this order."""
 
-    width: int  # columns to draw from
-    prime: int  # the first one from width up; 0 takes the columns in order
+    width: int  # positions in the table
+    n_columns: int  # these three are its Bands
+    n_bands: int
+    band_width: int
+    prime: int  # the first one from a band's most columns up; 0 takes the columns in order
     draws: int  # columns tried at a node
     most_draws: int  # as many as may be tried before a node gives up
     max_depth: int
@@ -31,6 +36,7 @@ class Growth(NamedTuple):
     votes: int
     by_impurity: int
     any_missing: int
+    any_unscored: int
     loss_scale: float  # brings errors into [-1, 1]
     impurity_scale: float  # brings a tree's impurity within SCORE_TOTAL
 
@@ -74,10 +80,17 @@ class Forest(ABC):
         )
         return losses / np.maximum(weights, 1) * self.data.y_range**2
 
-    def growth(self, width: int, held_out: bool = False) -> Growth:
-        data, settings = self.data, self.settings
+    def bands(self, n_columns: int) -> Bands:
+        """Impurity has none, since a column's share of it would depend on the others in its band."""
+        settings = self.settings
+        if self.data.n_rows < BANDED_ROWS or settings.importance == "impurity" or settings.keep_looking:
+            return Bands.single(n_columns)
+        return Bands.of_sectors(n_columns, settings.draws_per_node(n_columns))
+
+    def growth(self, bands: Bands, sources: np.ndarray, held_out: bool = False) -> Growth:
+        data, settings, n_columns = self.data, self.settings, bands.n_columns
         span = 1 if data.n_classes else TARGET_SPAN
-        draws = width if held_out else settings.draws_per_node(width)
+        draws = n_columns if held_out else settings.draws_per_node(n_columns)
         split_rows, split_weight = settings.min_samples_split or 2, 0
         if settings.min_samples_split is None and not data.n_classes:
             if len(data.weights):
@@ -85,10 +98,11 @@ class Forest(ABC):
             else:
                 split_weight = _RANGER_REGRESSION_DRAWS + 1
         return Growth(
-            width=width,
-            prime=0 if held_out else _next_prime(width),
+            width=bands.n_bands * bands.band_width,
+            **bands._asdict(),
+            prime=0 if held_out else _next_prime(-(-n_columns // bands.n_bands)),
             draws=draws,
-            most_draws=width if settings.keep_looking else draws,
+            most_draws=n_columns if settings.keep_looking else draws,
             max_depth=int(min(settings.max_depth or _NO_LIMIT, _NO_LIMIT)),
             min_leaf_rows=int(min(settings.min_samples_leaf, data.n_rows)),
             min_split_rows=int(min(max(split_rows, 2 * settings.min_samples_leaf), _NO_LIMIT)),
@@ -97,6 +111,7 @@ class Forest(ABC):
             votes=int(data.votes),
             by_impurity=int(settings.importance == "impurity" and not held_out),
             any_missing=int(data.has_missing.any()),
+            any_unscored=int((sources & UNSCORED).any()),
             loss_scale=1 / span,
             impurity_scale=SCORE_TOTAL / (span**2 * MAX_DRAWS * data.total_weight),
         )
@@ -115,9 +130,16 @@ def importances_from(moments: Array, settings: ForestSettings) -> Array:
     return total / xp.sqrt(xp.where(varies, variance * (1 / n_trees), 4.0**SHARE_BITS))
 
 
-def tag_sources(columns: np.ndarray, is_shadow: np.ndarray | bool) -> np.ndarray:
-    """What fills each position of a round's table: twice the column, plus one for a shadow."""
-    return np.ascontiguousarray(2 * np.asarray(columns) + is_shadow, dtype=np.uint32)
+def tag_sources(
+    columns: np.ndarray, is_shadow: np.ndarray | bool, is_unscored: np.ndarray | bool = False
+) -> np.ndarray:
+    """What fills each position of a round's table: the column, above its flags.
+
+    Trees split on an unscored position as on any other, but its permutation importance is not worked out,
+    and comes back as 0. That changes no other position's.
+    """
+    tags = (np.asarray(columns) * 2**FLAG_BITS) + SHADOW * is_shadow + UNSCORED * is_unscored
+    return np.ascontiguousarray(tags, dtype=np.uint32)
 
 
 def _next_prime(number: int) -> int:

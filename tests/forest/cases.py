@@ -37,6 +37,10 @@ CASES = {
     "all of many columns": {"rows": 70, "columns": 40, "max_features": None, "missing": True},
     "long paths": {"rows": 400, "columns": 90, "classes": 0, "sparse": True, "max_features": 30},
     "ten rows, often none drawn": {"rows": 10, "max_samples": 1},
+    "bands": {"rows": 600, "columns": 35, "banded": True},
+    "bands, missing classes": {"columns": 17, "classes": 3, "missing": True, "banded": True},
+    "bands, too wide to stage": {"rows": 120, "columns": 150, "classes": 0, "banded": True},
+    "unscored": {"unscored": True},
     "one column": {"columns": 1},
     "groups": {"grouped": True},
     "panel": {"grouped": True, "time_ordered": True, "classes": 0},
@@ -48,7 +52,7 @@ def make_case(rows=200, columns=6, classes=2, seed=0, xp=np, **options):
     """The forest's data, its settings, and two rounds' sources and keys."""
     flags = {
         name: options.pop(name, False)
-        for name in ("missing", "weighted", "sparse", "grouped", "time_ordered")
+        for name in ("missing", "weighted", "sparse", "grouped", "time_ordered", "unscored")
     }
     rng = np.random.default_rng(seed)
     X = rng.standard_normal((rows, columns))
@@ -72,6 +76,7 @@ def make_case(rows=200, columns=6, classes=2, seed=0, xp=np, **options):
     if flags["grouped"] and flags["time_ordered"]:
         dataset = replace(dataset, dependence=panel(dataset.dependence.units))
     settings = ForestSettings(**{"n_estimators": 3, **options})
-    both = tag_sources(np.tile(np.arange(columns), 2), np.arange(2 * columns) >= columns)
+    positions = np.arange(2 * columns)
+    both = tag_sources(positions % columns, positions >= columns, flags["unscored"] & (positions < 3))
     sources = np.array([rng.permutation(both) for _ in range(2)])
     return encode(dataset, settings), settings, sources, rng.integers(2**64, size=2, dtype=np.uint64)

@@ -4,7 +4,15 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.registers import NVRTC_WHEEL, compiler_log, load_nvrtc, programs, table
+from benchmarks.registers import (
+    LISTED_ARCHITECTURES,
+    NVRTC_WHEEL,
+    compiler_log,
+    load_nvrtc,
+    programs,
+    table,
+    usage,
+)
 from gpuboruta.forest.cuda.runtime import source_of
 from gpuboruta.forest.cuda.shape import LaunchShape
 
@@ -27,8 +35,13 @@ def test_compiles_without_a_warning(name, architecture):
 
 
 def test_bounds_beyond_a_card_give_a_warning():
-    (warning,) = warnings_of(LaunchShape.for_architecture(90).program(many_classes=False), 75)
+    (warning,) = warnings_of(LaunchShape(large_blocks=3).program(many_classes=False), 75)
     assert "ptxas" in warning
+
+
+@pytest.mark.parametrize("architecture", LISTED_ARCHITECTURES)
+def test_no_kernel_spills(architecture):
+    assert not {kernel for kernel, (_, spilled) in usage(architecture).items() if spilled}
 
 
 def test_the_docs_state_the_registers_and_spills():

@@ -45,9 +45,9 @@ def test_same_moments_at_a_cards_own_launch_shape(architecture, threads_per_mult
     assert moments.any() or "none drawn" in name
 
 
-@pytest.mark.parametrize(("architecture", "large_blocks"), [(60, 2), (75, 2), (80, 3), (120, 3)])
-def test_the_card_decides_the_launch_bounds(architecture, large_blocks):
-    assert CudaForest(*make_case()[:2], HostRuntime(architecture)).shape.large_blocks == large_blocks
+@pytest.mark.parametrize(("architecture", "most_threads"), [(60, 448), (75, 448), (80, 512), (120, 512)])
+def test_the_card_decides_the_launch_bounds(architecture, most_threads):
+    assert CudaForest(*make_case()[:2], HostRuntime(architecture)).shape.most_threads == most_threads
 
 
 @settings(max_examples=15)
@@ -73,7 +73,7 @@ def test_launch_shape_changes_nothing(kernels, shape):
     assert_twins(lambda *arguments: kernels(*arguments, shape), rows=300, classes=0, missing=True)
 
 
-@pytest.mark.parametrize("name", ["two classes", "missing, weighted classes", "groups", "in time"])
+@pytest.mark.parametrize("name", ["two classes", "missing, weighted classes", "groups", "in time", "bands"])
 def test_scarce_memory_copies_no_real_column_and_changes_nothing(kernels, name):
     def starved(*arguments):
         forest = kernels(*arguments)
@@ -135,7 +135,7 @@ def test_threads_change_nothing(n_jobs):
 
 
 def test_same_moments_where_the_twin_keeps_two_layouts(kernels):
-    assert_twins(kernels, trees=range(1), rows=9000, columns=60, max_depth=3)
+    assert_twins(kernels, trees=range(1), rows=20_000, columns=30, max_depth=3)
 
 
 @pytest.mark.gpu

@@ -1,40 +1,51 @@
 """Which columns a node tries. Twin of columns.cuh."""
 
+from typing import NamedTuple
+
 from numba import int64
 
-from gpuboruta.forest.base import Growth
+from gpuboruta.forest.base import FLAG_BITS, Growth
 from gpuboruta.forest.cpu.compiling import inlined
 from gpuboruta.forest.cpu.extensions import LANES, Pointer, bytes_at
 from gpuboruta.forest.cpu.keyed import COLUMNS, TURN, below, mix
 from gpuboruta.forest.cpu.records import Cells, Workspace
 
-Order = tuple[int, int, int]
+
+class Order(NamedTuple):
+    """A band, and within it an affine map modulo a prime.
+
+    Any two columns meet equally often, for one addition a draw.
+    """
+
+    slope: int
+    offset: int
+    turn: int
+    first: int  # the band's first position
+    size: int  # its columns
 
 
 @inlined
 def column_order(key: int, growth: Growth) -> Order:
-    """An affine map modulo a prime: any two columns meet equally often, for one addition a draw."""
-    bits = mix(key, COLUMNS)
-    return (
-        1 + below(bits, growth.prime - 1),
-        below(bits >> 32, growth.prime),
-        below(mix(key, TURN), growth.width),
-    )
+    bits, turn, band, size = mix(key, COLUMNS), below(mix(key, TURN), growth.n_columns), 0, growth.n_columns
+    if growth.n_bands > 1:  # spares small tables the divisions
+        turn, band = divmod(turn, growth.n_bands)
+        size = (growth.n_columns - 1 - band) // growth.n_bands + 1
+    slope, offset = 1 + below(bits, growth.prime - 1), below(bits >> 32, growth.prime)
+    return Order(slope, offset, turn, band * growth.band_width, size)
 
 
 @inlined
 def _position(order: Order, mapped: int, draw: int, sources: Pointer, growth: Growth) -> int:
     if growth.prime == 0:
-        return int64(sources[draw]) >> 1
-    slope, offset, turn = order
-    while mapped >= growth.width:
-        mapped = (slope * mapped + offset) % growth.prime
-    return mapped + turn - growth.width * (mapped + turn >= growth.width)
+        return int64(sources[draw]) >> FLAG_BITS
+    while mapped >= order.size:
+        mapped = (order.slope * mapped + order.offset) % growth.prime
+    return order.first + mapped + order.turn - order.size * (mapped + order.turn >= order.size)
 
 
 @inlined
 def position_of(order: Order, draw: int, sources: Pointer, growth: Growth) -> int:
-    return _position(order, (order[0] * draw + order[1]) % max(1, growth.prime), draw, sources, growth)
+    return _position(order, (order.slope * draw + order.offset) % max(1, growth.prime), draw, sources, growth)
 
 
 @inlined
@@ -58,7 +69,7 @@ def list_candidates(
     for lane in range(count):
         position = _position(order, mapped, draw + lane, sources, growth)
         listed[lane], listed[LANES + lane] = cells.columns[position], cells.tops[position]
-        mapped += order[0] - growth.prime * (mapped + order[0] >= growth.prime)
+        mapped += order.slope - growth.prime * (mapped + order.slope >= growth.prime)
     return mapped
 
 

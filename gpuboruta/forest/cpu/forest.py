@@ -11,7 +11,8 @@ import numpy as np
 
 from gpuboruta.core.device import free_memory, thread_count
 from gpuboruta.dataset.binning import MISSING
-from gpuboruta.forest.base import Forest
+from gpuboruta.forest.bands import Bands
+from gpuboruta.forest.base import FLAG_BITS, SHADOW, Forest
 from gpuboruta.forest.cpu.extensions import LANES
 from gpuboruta.forest.cpu.gini_cuts import MOST_HISTOGRAM_CLASSES
 from gpuboruta.forest.cpu.grow import CACHED_BYTES
@@ -68,10 +69,17 @@ class CpuForest(Forest):
         return max(1, min(certain, _CELLS_PER_CALL * self.threads // (8 * width * self.data.n_rows)))
 
     def moments(self, sources: np.ndarray, keys: np.ndarray, trees: range) -> np.ndarray:
+        bands = self.bands(sources.shape[1])
+        sources = bands.spread(sources, keys)
         (n_rounds, width), data = sources.shape, self.data
         tables, moments = self._tables(sources, keys), np.zeros((n_rounds, 4, width), np.int64)
-        next_trees, growth = np.full(n_rounds, trees.start), self.growth(width)
-        rounds = (self._tops[sources >> 1], np.ascontiguousarray(sources), keys.astype(np.int64), next_trees)
+        next_trees, growth = np.full(n_rounds, trees.start), self.growth(bands, sources)
+        rounds = (
+            self._tops[sources >> FLAG_BITS],
+            np.ascontiguousarray(sources),
+            keys.astype(np.int64),
+            next_trees,
+        )
         bag = (self.thresholds, data.dependence.units, data.order)
 
         def grow(space: Workspace) -> None:
@@ -79,15 +87,15 @@ class CpuForest(Forest):
             add_moments(*layouts, *rounds, trees.stop, *bag, self.gini_classes, growth, moments, space)
 
         self._in_every_thread(grow, n_rounds * len(trees), width)
-        return moments
+        return bands.gather(moments, keys)
 
     def _tables(self, sources: np.ndarray, keys: np.ndarray) -> _Tables:
         """Real columns are read in place. A large table is also copied by row, if memory allows."""
         (n_rounds, width), data = sources.shape, self.data
-        is_shadow = (sources & 1).astype(bool)
+        is_shadow = (sources & SHADOW).astype(bool)
         positions = [np.flatnonzero(flags) for flags in is_shadow]
         shadows = np.empty((n_rounds, max(map(len, positions)), data.n_rows), np.uint8)
-        by_column = self._addresses[sources >> 1]
+        by_column = self._addresses[sources >> FLAG_BITS]
         for at, own in enumerate(positions):
             by_column[at, own] = _addresses(shadows[at, : len(own)])
         dependence = (data.dependence.kind, data.dependence.members, data.dependence.starts)
@@ -108,7 +116,7 @@ class CpuForest(Forest):
         tables = _Tables(by_column, by_column, 1, (shadows,))
         if not outgrows_cache or _FREE_PER_COPY * n_rounds * cells > self.spare:
             return tables
-        by_row = np.empty((n_rounds, data.n_rows, width), np.uint8)
+        by_row = _aligned_zeros(n_rounds * cells, np.uint8).reshape(n_rounds, data.n_rows, width)
         self._run(
             lambda at, span: transpose_rows(tables.by_column[at], by_row[at], *span),
             product(range(n_rounds), self._spans(data.n_rows, n_rounds)),
@@ -117,7 +125,7 @@ class CpuForest(Forest):
         return _Tables(by_column, row_addresses, width, (shadows, by_row))
 
     def _held_out_sums(self, subsets: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        growth = self.growth(subsets.shape[1], held_out=True)
+        growth = self.growth(Bands.single(subsets.shape[1]), subsets, held_out=True)
         losses, weights = np.zeros((2, len(subsets) * len(roles)), np.int64)
         work = (subsets, roles, np.zeros(1, np.int64), self.data.order, self.gini_classes, growth)
         self._in_every_thread(
@@ -182,7 +190,7 @@ class CpuForest(Forest):
             squares=_aligned_zeros(2 * STRIP, np.int64),
             sorting=np.empty(3 * class_rows, np.uint32),
             candidates=np.zeros(2 * LANES, np.int64),
-            stack=np.empty(8 * N_WALKS, np.int64),
+            stack=np.empty(9 * N_WALKS, np.int64),
             sums=np.zeros(width, np.int64),
             moments=np.zeros(4 * width, np.int64),
             class_ends=np.zeros(data.n_classes, np.int64),
@@ -201,5 +209,5 @@ def _addresses(columns: np.ndarray) -> np.ndarray:
 
 def _aligned_zeros(count: int, dtype: type) -> np.ndarray:
     """Starting on a cache line, so that no vector straddles two."""
-    spare: np.ndarray = np.zeros(count + 16, dtype)
+    spare: np.ndarray = np.zeros(count + 64, dtype)
     return spare[-spare.ctypes.data % 64 // spare.itemsize :][:count]

@@ -62,7 +62,7 @@ def _best_cut(
     space: Workspace,
 ) -> int:
     enough = variance.unbeatable(node, spread) if gini_classes is None else 2**63 - 1
-    best, draw, mapped, limit = 0, int64(0), order[1], growth.draws
+    best, draw, mapped, limit = 0, int64(0), order.offset, growth.draws
     while draw < limit and best < enough:
         count = min(LANES, limit - draw)
         mapped = list_candidates(order, draw, mapped, count, sources, cells, growth, space)
@@ -110,7 +110,7 @@ def grow_tree(
     while not space.stop[0]:
         rows = shifted(space.rows, (depth & 1) * n_rows + begin)
         weight, lowest, highest = _summarise(rows, m, weighted, space)
-        cut, fall, order, cells = 0, 0.0, (0, 0, 0), by_column
+        cut, fall, order, cells = 0, 0.0, Order(0, 0, 0, 0, 0), by_column
         if lowest == highest:
             nodes[node] = (int64(float_bits(lowest)) if gini_classes is None else lowest) << 32 | LEAF
         else:

@@ -63,7 +63,7 @@ class Workspace(NamedTuple):
     class_totals: Pointer
     class_lefts: Pointer
     shares: Pointer
-    seen: Pointer
+    seen: Pointer  # per position: a bit for each row in scoring whose detour is listed
     walks: Pointer
     stop: Pointer
 

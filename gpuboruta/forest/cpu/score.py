@@ -129,17 +129,23 @@ def add_loss_rises(
     growth: Growth,
     space: Workspace,
 ) -> None:
-    """Adds to space.sums. Donors are one permutation of the out-of-bag rows, which serves every column."""
+    """Adds to space.sums. Donors are one permutation of the out-of-bag rows, which serves every column.
+
+    With bands, the rows are paired at random and are each other's donors, which halves the rows to fetch.
+    """
     own, donors, leaves = space.stack, shifted(space.stack, N_WALKS), shifted(space.stack, 2 * N_WALKS)
     detours, places = shifted(space.stack, 4 * N_WALKS), shifted(space.out_of_bag, n_held)
+    rows = shifted(space.stack, 8 * N_WALKS)
     _unpack_splits(cells, n_nodes, space)
     for first in range(0, n_held, N_WALKS):
         if space.stop[0]:
             return
-        count, rows = min(N_WALKS, n_held - first), shifted(space.out_of_bag, first)
+        count, paired = min(N_WALKS, n_held - first), growth.n_bands > 1
         permutation(key, n_held, first, count, places)
         for k in range(count):
-            own[k], donors[k] = rows[k] * cells.row_stride, space.out_of_bag[places[k]] * cells.row_stride
+            rows[k] = space.out_of_bag[int64(places[k]) if paired else first + k]
+            donor = space.out_of_bag[places[min(k ^ paired, count - 1)]]
+            own[k], donors[k] = rows[k] * cells.row_stride, donor * cells.row_stride
         n_detours = _walk_rows(count, own, donors, leaves, space)
         for start in range(0, n_detours, N_WALKS):
             listed, size = shifted(space.walks, start), min(N_WALKS, n_detours - start)

@@ -4,6 +4,7 @@ import numpy as np
 from numba import int64, uint64
 
 from gpuboruta.dataset.dependence import IN_TIME, INDEPENDENT, PANEL, TIME_BLOCKS
+from gpuboruta.forest.base import FLAG_BITS, SHADOW
 from gpuboruta.forest.cpu.compiling import entry, inlined
 from gpuboruta.forest.cpu.extensions import LANES, Pointer, bytes_at, pointer, shifted
 from gpuboruta.forest.cpu.keyed import SHADOWS, below, mix, permutation
@@ -66,9 +67,9 @@ def fill_positions(
     order = np.empty(n + len(starts) + 2 * LANES, np.uint32)
     for at in range(len(positions)):
         position = positions[at]
-        column, filled = pointer(source[sources[position] >> 1]), out[at]
+        column, filled = pointer(source[sources[position] >> FLAG_BITS]), out[at]
         shadow_key = mix(mix(int64(key), SHADOWS), int64(position))
-        if not sources[position] & 1:
+        if not sources[position] & SHADOW:
             for row in range(n):
                 filled[uint64(row)] = column[row]
         elif kind == IN_TIME:

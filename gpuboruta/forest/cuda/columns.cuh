@@ -3,23 +3,27 @@
 #include "records.cuh"
 #include "team.cuh"
 
-// An affine map modulo a prime: any two columns meet equally often, and any thread can find any draw.
+// A band, as bands.py describes, and within it an affine map modulo a prime: any two columns meet equally often,
+// and any thread can find any draw.
 struct ColumnOrder {
-  u32 slope, offset, turn;
+  u32 slope, offset, turn, first, size;
 
   DEVICE ColumnOrder(u64 key, const Growth& growth) {
     const u64 bits = mix(key, COLUMNS);
     slope = 1 + below(bits, growth.prime - 1);
     offset = below(bits >> 32, growth.prime);
-    turn = below(mix(key, TURN), growth.width);
+    turn = below(mix(key, TURN), growth.n_columns), first = 0, size = growth.n_columns;
+    if (growth.n_bands == 1) return;  // spares small tables the divisions
+    const u32 band = turn % growth.n_bands;
+    turn /= growth.n_bands, first = band * growth.band_width, size = (size - 1 - band) / growth.n_bands + 1;
   }
 
   DEVICE u32 position(const Tree& tree, u32 draw) const {
     const Growth& growth = tree.batch.growth;
     if (growth.prime == 0) return tree.source(draw);
     do draw = ((u64)slope * draw + offset) % growth.prime;
-    while (draw >= growth.width);
-    return min(draw + turn, draw + turn - growth.width);
+    while (draw >= size);
+    return first + min(draw + turn, draw + turn - size);
   }
 };
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from gpuboruta.dataset.dependence import INDEPENDENT
-from gpuboruta.forest.base import Forest, Growth
+from gpuboruta.forest.bands import Bands
+from gpuboruta.forest.base import FLAG_BITS, SHADOW, Forest, Growth
 from gpuboruta.forest.cuda.runtime import Runtime
 from gpuboruta.forest.cuda.shadows import fill_tables
 from gpuboruta.forest.cuda.shape import LEVELS, PLANE, LaunchShape
@@ -22,6 +23,7 @@ _MOST_FOR_A_TABLE = 0.75  # of that share; the rest is for trees
 _ROWS_PER_BATCH = 2**27  # over all its trees: fills any device, and lets Ctrl-C through within a second or so
 _IDLE_VISITS = 2**19  # per multiprocessor: (row, candidate) pairs that cost less than a round's launches
 _MOST_ROUNDS = 32
+_STAGING_THREADS = 128  # their longest rows take 32 KB, so two blocks fit a T4
 _MANY_ROWS = 20_000  # from here, deep levels still hold large nodes
 
 
@@ -71,20 +73,22 @@ class CudaForest(Forest):
                     raise
                 self.budget //= 2  # something else took the memory: go on with smaller batches
 
-    def _moments(self, sources: np.ndarray, keys: np.ndarray, trees: range) -> Array:
+    def _moments(self, sources: np.ndarray, host_keys: np.ndarray, trees: range) -> Array:
+        bands = self.bands(sources.shape[1])
+        sources = bands.spread(sources, host_keys)
         xp, (n_rounds, width) = self.xp, sources.shape
-        tags, keys = xp.asarray(sources), xp.asarray(keys)
+        tags, keys = xp.asarray(sources), xp.asarray(host_keys)
         if n_rounds == 1 and width * self.data.n_rows > _MOST_FOR_A_TABLE * self.budget:
             tables, columns = self._shadows_only(sources[0], keys)
         else:
             tables, columns = self._whole_tables(tags, keys), xp.empty(0)
         moments = xp.zeros((n_rounds, 4, width), np.int64)
         for batch, sums, _ in self._batches(
-            self.growth(width), tables, columns, tags, keys, xp.empty(0), trees
+            self.growth(bands, sources), tables, columns, tags, keys, xp.empty(0), trees
         ):
             batch["moments"] = self.runtime.address(moments)
             self._launch("add_moments", min(-(-sums.size // 256), self._resident(256)), 256, batch)
-        return moments
+        return bands.gather(moments, host_keys)
 
     def _whole_tables(self, sources: Array, keys: Array) -> Array:
         n_rows, (n_rounds, width) = self.data.n_rows, sources.shape
@@ -98,17 +102,17 @@ class CudaForest(Forest):
 
     def _shadows_only(self, sources: np.ndarray, keys: Array) -> tuple[Array, Array]:
         """One round's shadows, and each position's address: slower, but real columns take no more memory."""
-        xp, data, positions = self.xp, self.data, np.flatnonzero(sources & 1)
+        xp, data, positions = self.xp, self.data, np.flatnonzero(sources & SHADOW)
         shadows = xp.empty((1, len(positions), data.n_rows), np.uint8)
         if len(positions):
             tags, numbers = xp.asarray(sources[positions]), xp.asarray(positions.astype(np.uint32))
             fill_tables(self.runtime, data.bins, shadows, tags, keys, data.dependence, numbers)
-        columns = self.runtime.address(data.bins) + (sources >> 1).astype(np.int64) * data.n_rows
+        columns = self.runtime.address(data.bins) + (sources >> FLAG_BITS).astype(np.int64) * data.n_rows
         columns[positions] = self.runtime.address(shadows) + np.arange(len(positions)) * data.n_rows
         return shadows, xp.asarray(columns)
 
     def _held_out_sums(self, subsets: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        xp, growth = self.xp, self.growth(subsets.shape[1], held_out=True)
+        xp, growth = self.xp, self.growth(Bands.single(subsets.shape[1]), subsets, held_out=True)
         inputs = (xp.asarray(subsets), xp.zeros(len(subsets), np.uint64), xp.asarray(roles))
         batches = self._batches(growth, self.data.bins[None], xp.empty(0), *inputs, range(len(roles)))
         results = [self.runtime.to_host(xp.stack([sums[:, 0], totals])) for _, sums, totals in batches]
@@ -200,6 +204,7 @@ class CudaForest(Forest):
             large_capacity=space["large"].size // (2 * _OPEN_NODE_BYTES),
             level=0,
             histogram_words=0,
+            staged_words=0,
             moments=np.uint64(0),
         )
         for first in range(0, n_trees, at_once):
@@ -210,19 +215,22 @@ class CudaForest(Forest):
             self._launch("draw_rows", count, min(1024, 32 * math.ceil(data.n_rows / 256)), batch)
             self._grow(batch, growth, count, capacity, counters)
             if not growth.by_impurity:
-                threads = min(self.shape.score_threads, 32 * math.ceil(held_capacity / 64))
-                self._launch("score_trees", count * math.ceil(held_capacity / (2 * threads)), threads, batch)
+                self._score(batch, growth, count, held_capacity)
             yield batch, sums[:count], totals[:count]
 
     def _grow(self, batch: np.ndarray, growth: Growth, n_trees: int, capacity: int, counters: Array) -> None:
         shape, n_large = self.shape, n_trees if capacity > self.shape.small_rows else 0
-        planes = min(shape.planes, 3 * growth.draws * (1 + growth.any_missing))
+        candidates = growth.draws * (1 + growth.any_missing)
         depth = 0
         while True:
             for level in range(LEVELS if n_large else 0):
                 most_nodes = min(n_large << level, n_trees * (capacity // shape.small_rows))
                 threads = self._threads_per_node(most_nodes, capacity >> depth + level)
-                words = max(planes, 3, threads // 32) * PLANE
+                planes = max(3, min(shape.planes, 3 * candidates))
+                if growth.n_classes > 2:  # a warp per candidate, so that one pass over the rows serves all
+                    threads = max(threads, min(32 * candidates, shape.most_threads))
+                    planes = threads // 32 * (1 + (growth.min_leaf_rows > 1))
+                words = planes * PLANE
                 batch["level"], batch["histogram_words"] = level, words
                 self._launch(
                     "split_large", min(most_nodes, self._resident(threads)), threads, batch, 4 * words
@@ -237,15 +245,24 @@ class CudaForest(Forest):
             counts[_LARGE_COUNT] = n_large
             self.runtime.upload(counts, counters)
 
+    def _score(self, batch: np.ndarray, growth: Growth, n_trees: int, held_capacity: int) -> None:
+        # Bands make a table's rows whole sectors, and come with trees deep enough to read each many times.
+        stages = growth.n_bands > 1 and batch["row_stride"][0] == growth.width <= self.shape.staged_width
+        words = batch["staged_words"] = growth.width // 4 if stages else 0
+        threads = min(
+            self.shape.score_threads, _STAGING_THREADS if stages else 32 * math.ceil(held_capacity / 64)
+        )
+        blocks = n_trees * math.ceil(held_capacity / (2 * threads))
+        self._launch("score_trees", blocks, threads, batch, 4 * words * threads)
+
     def _threads_per_node(self, n_nodes: int, typical_rows: int) -> int:
         """More threads where nodes are few or very large, so that no block holds up its level."""
         threads = self.shape.node_threads * (2 if self.data.n_rows >= _MANY_ROWS else 1)
-        threads = min(threads, self.shape.most_threads)
         while threads < self.shape.most_threads and (
             n_nodes < self._resident(threads) or typical_rows > 4 * threads
         ):
             threads *= 2
-        return threads
+        return min(threads, self.shape.most_threads)
 
     def _resident(self, threads: int) -> int:
         return self.runtime.multiprocessors * max(1, self.runtime.threads_per_multiprocessor // threads)

@@ -6,6 +6,13 @@
 #include "gini_contest.cuh"
 #include "node.cuh"
 
+// Some of a large node's rows, in shared memory.
+struct Stretch {
+  static constexpr u32 ROWS = 256;
+  u32 labels[ROWS], weights[ROWS];
+  u8 values[LARGE_THREADS / 32][ROWS + 4];  // an odd number of words, against bank conflicts
+};
+
 struct Criterion {
   const Tree& tree;
   const NodeRows node;
@@ -88,40 +95,56 @@ struct Criterion {
     contest.enter(sides, estimate, code | bin);
   }
 
-  // Up to a candidate per warp at once. Class by class, the whole block fills their histograms, and each
-  // warp adds its own to the sums that it keeps in registers.
+  // Up to a candidate per warp at once. The whole block fetches a stretch of rows. Each warp then fills its
+  // candidate's histogram, and adds that to the sums in its registers wherever a class ends. So however many
+  // classes there are, none costs a barrier of the block or a wait for global memory.
   DEVICE u64 best_by_histograms(const Candidate* listed, u32 count, u32* histograms) const {
+    __shared__ Stretch stretches[1];
+    Stretch& stretch = stretches[0];
+    const bool counts_rows = tree.batch.growth.min_leaf_rows > 1;
+    u32* const plane = histograms + Block::warp() * (1 + counts_rows) * PLANE;
     Contest cuts = contest();
     const u32 group = even_share(count, Block::size() / 32);
     for (u32 first = 0; first < count; first += group) {
-      const Filler filler(listed + first, min(group, count - first));
-      const bool scans = Block::warp() < filler.n_candidates;
+      const u32 n_candidates = min(group, count - first);
+      const bool scans = Block::warp() < n_candidates;
       const u32 code = scans ? listed[first + Block::warp()].code : 0;
-      u32 allowed = 255, running[8] = {};
-      const auto sum_rows = [&](u32 begin, u32 end, bool weighted) {
-        filler.visit(tree, node.rows + begin, end - begin, [&](Row, u32 value, u32 weight) {
-          atomicAdd(histograms + filler.own * PLANE + slot_of(value), weighted ? weight : 1);
-        });
-        Block::sync();
-        const u32 total = scans ? take_running_sums(histograms + Block::warp() * PLANE, running) : 0;
-        Block::sync();
-        return total;
-      };
-      if (tree.batch.growth.min_leaf_rows > 1) {
-        sum_rows(0, node.count, false);
-#pragma unroll
-        for (u32 j = 0; j < 8; j++) allowed ^= (u32)!node.allows(running[j], tree.batch.growth) << j;
-      }
+      u32 label = node.rows[0].y, running[8];
       Sides sides[8];
       u64 squares = 0;
-      for (u32 begin = 0, end; begin < node.count; begin = end) {
-        end = class_end(begin);
-        const u32 total = sum_rows(begin, end, true);
+      const auto close_class = [&] {
+        __syncwarp();
+        const u32 total = take_running_sums(plane, running);
+        __syncwarp();
         squares += (u64)total * total;
 #pragma unroll
         for (u32 j = 0; j < 8; j++) sides[j].add_class(running[j], total);
+      };
+      for (u32 begin = 0; begin < node.count; begin += Stretch::ROWS) {
+        const u32 size = min(node.count - begin, +Stretch::ROWS);
+        const Filler filler(listed + first, n_candidates);
+        filler.visit(tree, node.rows + begin, size, [&](u32 k, Row row, u32 value, u32 weight) {
+          stretch.values[filler.own][k] = value;
+          if (filler.own == 0) stretch.labels[k] = row.y, stretch.weights[k] = weight;
+        });
+        Block::sync();
+        for (u32 done = 0; scans && done < size;) {
+          const u32 k = done + lane();
+          const bool in_class = k < size && stretch.labels[k] == label;
+          if (in_class) {
+            u32* bin = plane + slot_of(stretch.values[Block::warp()][k]);
+            atomicAdd(bin, stretch.weights[k]);
+            if (counts_rows) atomicAdd(bin + PLANE, 1u);
+          }
+          const u32 found = __popc(__ballot_sync(ALL_LANES, in_class));
+          done += found;
+          if (found < 32 && done < size) close_class(), label = stretch.labels[done];
+        }
+        Block::sync();
       }
       if (!scans) continue;
+      close_class();
+      const u32 allowed = counts_rows ? take_allowed_cuts(plane + PLANE, node, tree.batch.growth) : 255;
       float estimates[8], highest = 0;
 #pragma unroll
       for (u32 j = 0; j < 8; j++)

@@ -161,7 +161,7 @@ extern "C" __global__ void __launch_bounds__(LARGE_THREADS, LARGE_BLOCKS) split_
   for (u32 k = threadIdx.x; k < batch.histogram_words; k += blockDim.x) histograms[k] = 0;
   LargeWorkspace space{listed, histograms};
   for (u32 next = blockIdx.x; next < n_open; next = gridDim.x + take_next<Block>(batch.counters + LARGE_TAKEN + batch.level)) {
-    const OpenNode open = batch.large[(u64)(batch.level & 1) * batch.large_capacity + next];
+    const OpenNode& open = batch.large[(u64)(batch.level & 1) * batch.large_capacity + next];
     const Tree tree(batch, open.tree);
     const Split split =
         split_or_close<Block>(tree, open, tree.rows(open.depth) + open.begin, tree.rows(open.depth + 1) + open.begin, space);

@@ -36,13 +36,22 @@ DEVICE u32 take_running_sums(u32* plane, u32 (&own)[8]) {
   return __shfl_sync(ALL_LANES, own[7], 31);
 }
 
+// From a plane of row counts: a bit for each of the lane's eight cuts that leaves enough rows on both sides.
+DEVICE u32 take_allowed_cuts(u32* plane, const NodeRows& node, const Growth& growth) {
+  u32 left_rows[8], allowed = 0;
+  take_running_sums(plane, left_rows);
+#pragma unroll
+  for (u32 j = 0; j < 8; j++) allowed |= (u32)node.allows(left_rows[j], growth) << j;
+  return allowed;
+}
+
 // The size of the fewest groups of at most `most` that hold `count`, as even as can be.
 DEVICE u32 even_share(u32 count, u32 most) {
   const u32 n_groups = (count + most - 1) / most;
   return (count + n_groups - 1) / n_groups;
 }
 
-// A thread's part in filling several candidates' histograms: one candidate, and every step-th row.
+// A thread's part in reading several candidates' cells: one candidate, and every step-th row.
 // Candidates vary fastest: their cells are neighbours in a table by rows.
 struct Filler {
   const u32 n_candidates, step, first_row, own;
@@ -55,7 +64,7 @@ struct Filler {
         own(Block::rank() % n),
         candidate(listed[own]) {}
 
-  // Calls add(row, value, weight).
+  // Calls add(index, row, value, weight).
   template <class Add>
   DEVICE void visit(const Tree& tree, const Row* all_rows, u32 count, Add add) const {
     if (first_row >= step) return;  // left over when the block was shared out
@@ -69,7 +78,7 @@ struct Filler {
       for (u32 j = 0; j < 4; j++) values[j] = candidate.value(tree, column, rows[j]), weights[j] = tree.weight(rows[j]);
 #pragma unroll
       for (u32 j = 0; j < 4; j++)
-        if (k + j * step < count) add(rows[j], values[j], weights[j]);
+        if (k + j * step < count) add(k + j * step, rows[j], values[j], weights[j]);
     }
   }
 };

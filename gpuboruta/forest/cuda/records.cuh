@@ -1,10 +1,13 @@
 // What the tree kernels are given, and how rows, nodes and cuts are packed.
 #pragma once
 #include "keyed.cuh"
+#include "sources.cuh"
 
 constexpr u32 LEAF = 1u << 31;
 constexpr u32 MAX_DRAWS = 7;
 enum Role { UNUSED, TRAIN, TEST };
+
+struct alignas(16) FourWords { u32 word[4]; };
 
 struct alignas(8) Row {
   u32 tag, y;  // tag = id << 3 | times drawn
@@ -35,8 +38,9 @@ DEVICE u64 larger(u64 a, u64 b) { return a > b ? a : b; }
 template <class Float> DEVICE u64 summand(Float value) { return (i64)value; }
 
 struct Growth {
-  u32 width, prime, draws, most_draws, max_depth, min_leaf_rows, min_split_rows, min_split_weight;
-  u32 n_classes, votes, by_impurity, any_missing;
+  u32 width, n_columns, n_bands, band_width;
+  u32 prime, draws, most_draws, max_depth, min_leaf_rows, min_split_rows, min_split_weight;
+  u32 n_classes, votes, by_impurity, any_missing, any_unscored;
   double loss_scale, impurity_scale;
 };
 
@@ -65,7 +69,7 @@ struct Batch {
   // Queues: large nodes level by level in two alternating halves, and small ones that a warp finishes.
   OpenNode *large, *small;
   u32* counters;  // see Counter
-  u32 large_capacity, level, histogram_words;
+  u32 large_capacity, level, histogram_words, staged_words;
   u64* moments;  // [forests][4][width]
 };
 
@@ -85,7 +89,8 @@ struct Tree {
         table(batch.tables + forest * batch.forest_stride) {}
 
   DEVICE u64 key() const { return mix(batch.keys[forest], number); }
-  DEVICE u32 source(u32 slot) const { return batch.sources[(u64)forest * batch.growth.width + slot] >> 1; }
+  DEVICE u32 tag(u32 slot) const { return batch.sources[(u64)forest * batch.growth.width + slot]; }
+  DEVICE u32 source(u32 slot) const { return tag(slot) >> FLAG_BITS; }
   DEVICE const u8* column(u32 position) const {
     return IN_PLACE ? batch.columns[(u64)forest * batch.growth.width + position] : table + position * batch.column_stride;
   }

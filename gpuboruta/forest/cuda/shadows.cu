@@ -1,12 +1,13 @@
 // Rounds' tables: columns copied, shadows permuted. CELL is an unsigned type of the cells' size.
 #include "keyed.cuh"
+#include "sources.cuh"
 
 enum Dependence { INDEPENDENT, GROUPED, IN_TIME, PANEL };
 
 struct Layout {
   const CELL* source;  // [columns][rows]
   CELL* out;           // [rounds][positions][rows], by the strides below, in cells
-  const u32* sources;  // [rounds][positions]: twice the column, plus one for a shadow
+  const u32* sources;  // [rounds][positions]
   const u32* numbers;  // [rounds][positions], their positions in the whole table, or null if `out` is whole
   const u64* keys;     // [rounds]
   const u32 *units, *members, *starts, *places;
@@ -45,8 +46,8 @@ extern "C" __global__ void fill_tables(const Layout layout) {
     const u32 position = by_row ? fast : slow, row = by_row ? slow : fast;
     const u64 listed = (u64)round * layout.width + position;
     const u32 source = layout.sources[listed], number = layout.numbers ? layout.numbers[listed] : position;
-    const u32 from = source & 1 ? shadow_row(layout, mix(key, number), row) : row;
+    const u32 from = source & SHADOW ? shadow_row(layout, mix(key, number), row) : row;
     layout.out[round * layout.round_stride + position * layout.position_stride + row * layout.row_stride] =
-        layout.source[(u64)(source >> 1) * layout.n_rows + from];
+        layout.source[(u64)(source >> FLAG_BITS) * layout.n_rows + from];
   }
 }

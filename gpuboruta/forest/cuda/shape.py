@@ -7,7 +7,7 @@ from gpuboruta.forest.cuda.runtime import Defines
 
 LEVELS = 8  # launched between two looks at the queue; even, so that the queue's halves line up again
 PLANE = 257  # words in one histogram, as in node.cuh
-_GINI_SMALL_BLOCKS = 6  # leaves 80 registers a thread, for a cut that waits to be settled
+_GINI_SMALL_BLOCKS = 5  # leaves 96 registers a thread, for a cut that waits to be settled
 
 
 @dataclass(frozen=True)
@@ -16,16 +16,17 @@ class LaunchShape:
     small_warps: int = 4
     small_blocks: int = 8  # per multiprocessor, which bounds a thread's registers
     most_threads: int = 512  # on one large node
-    large_blocks: int = 3  # of that size per multiprocessor
+    large_blocks: int = 2  # of that size per multiprocessor
     node_threads: int = 128  # on a large node, where there are enough nodes to fill the device
     planes: int = 22  # histograms per block
     score_threads: int = 512
+    staged_width: int = 256  # the longest row that scoring copies to shared memory; a T4 holds 256 such
     by_row: bool | None = None  # the round table's layout; None decides from its shape
 
     @classmethod
     def for_architecture(cls, architecture: int) -> "LaunchShape":
-        """A T4 (75) has threads for two large blocks, and it and a P100 (60) shared memory for four small."""
-        return cls() if architecture >= 80 else cls(small_blocks=4, large_blocks=2)
+        """A T4 (75) and a P100 (60) have shared memory for four small blocks, and need more registers."""
+        return cls() if architecture >= 80 else cls(small_blocks=4, most_threads=448)
 
     def program(self, many_classes: bool, in_place: bool = False) -> tuple[str, Defines]:
         defines = {

@@ -5,8 +5,6 @@
 #pragma once
 #include "node.cuh"
 
-struct alignas(16) FourWords { u32 word[4]; };
-
 // A gain is cheap here, so every cut is settled as it comes.
 struct Contest {
   u64 best = 0;
@@ -97,10 +95,12 @@ struct Criterion {
     u64 best = 0;
     for (u32 first = 0; first < count; first += group) {
       const Filler filler(listed + first, min(group, count - first));
-      filler.visit(tree, node.rows, node.count, [&](Row row, u32 value, u32 weight) {
+      filler.visit(tree, node.rows, node.count, [&](u32, Row row, u32 value, u32 weight) {
         const u32 added = amount(row, weight);
         u32* bin = histograms + filler.own * words + slot_of(value);
-        atomicAdd(bin, packs ? added << weight_bits | weight : weight);
+        // Unpacked, the first plane holds weight less amount: with two classes, one of the two is zero.
+        const u32 rest = packs ? added << weight_bits | weight : weight - added;
+        if (rest) atomicAdd(bin, rest);
         if (!packs && added) atomicAdd(bin + PLANE, added);
         if (counts_rows) atomicAdd(bin + (2 - packs) * PLANE, 1u);
       });
@@ -113,12 +113,8 @@ struct Criterion {
   }
 
   DEVICE u64 scan(u32 code, u32* planes, bool counts_rows) const {
-    u32 allowed = 255, weights[8], sums[8];
-    if (counts_rows) {
-      take_running_sums(planes + (2 - packs) * PLANE, sums);
-#pragma unroll
-      for (u32 j = 0; j < 8; j++) allowed ^= (u32)!node.allows(sums[j], tree.batch.growth) << j;
-    }
+    const u32 allowed = counts_rows ? take_allowed_cuts(planes + (2 - packs) * PLANE, node, tree.batch.growth) : 255;
+    u32 weights[8], sums[8];
     u32 total = take_running_sums(planes, weights);
     if (packs) {
       total >>= weight_bits;
@@ -126,6 +122,8 @@ struct Criterion {
       for (u32 j = 0; j < 8; j++) sums[j] = weights[j] >> weight_bits, weights[j] &= (1u << weight_bits) - 1;
     } else {
       total = take_running_sums(planes + PLANE, sums);
+#pragma unroll
+      for (u32 j = 0; j < 8; j++) weights[j] += sums[j];
     }
     u64 best = 0;
 #pragma unroll
