@@ -1,24 +1,17 @@
-"""The bytes that a GPU round must move, the time in each kernel, and other launch shapes.
-
-The bytes need no GPU. They are counted on a scikit-learn tree grown by the same rules.
-"""
+"""The time in each kernel of a GPU round, at the default launch shape and at others."""
 
 from collections import Counter
 from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from benchmarks.rounds import native_rounds, tables
+from benchmarks.rounds import all_tables, native_rounds
 from benchmarks.timing import engines, timed
 from gpuboruta.forest.cuda.forest import CudaForest
 from gpuboruta.forest.cuda.runtime import Runtime
 from gpuboruta.forest.cuda.shape import LaunchShape
-from gpuboruta.table import to_host
 
-SECTOR = 32  # bytes: the least that a GPU fetches
-ROW_BYTES = 8  # a row's record, which each level reads and writes
 OTHER_SHAPES = [
     {"by_row": False},
     {"by_row": True},
@@ -28,6 +21,9 @@ OTHER_SHAPES = [
     {"node_threads": 256},
     {"planes": 40},
     {"score_threads": 256},
+    {"staged_width": 0},
+    {"staged_width": 352},
+    {"large_blocks": 3},
 ]
 
 
@@ -50,30 +46,6 @@ class TimedRuntime(Runtime):
         return totals
 
 
-def bytes_per_round(forest) -> tuple[float, float]:
-    """With every needed cell fetched alone, and with whole sectors fetched from a table stored by row.
-
-    Scoring counts a row's and its donor's cell at each step, and leaves out the detours.
-    """
-    data, rng = forest.data, np.random.default_rng(0)
-    bins, y = to_host(data.bins), to_host(data.y)
-    table = np.concatenate([bins, rng.permuted(bins, axis=1)]).T
-    width, counts = table.shape[1], rng.poisson(1, len(y))
-    draws, in_bag = forest.settings.draws_per_node(width), counts > 0
-    grower = DecisionTreeClassifier() if data.n_classes else DecisionTreeRegressor(min_samples_split=4)
-    tree = grower.set_params(max_features=draws, random_state=0).fit(table[in_bag], y[in_bag], counts[in_bag])
-    split_rows = tree.tree_.n_node_samples[tree.tree_.feature >= 0].sum()
-    scoring_cells = 2 * (tree.decision_path(table[~in_bag]).nnz - (~in_bag).sum())
-    sectors = (width + SECTOR - 1) / SECTOR  # that a row overlaps, on average
-    fetched = SECTOR * sectors * (1 - (1 - 1 / sectors) ** draws)
-    return tuple(
-        forest.settings.n_estimators
-        * float(split_rows * (per_row + 2 * ROW_BYTES) + scoring_cells * per_cell)
-        + 2 * table.size
-        for per_row, per_cell in ((draws, 1), (fetched, SECTOR))
-    )
-
-
 def copy_speed() -> float:
     """Bytes a second, read plus written, between arrays far larger than the cache."""
     cupy = import_module("cupy")
@@ -94,25 +66,19 @@ def profile(native, rounds, changes: dict) -> tuple[float, Counter, np.ndarray]:
 
 
 def main(quick: bool) -> None:
-    engine = engines()[0]
-    if engine == "cuda":
-        print(f"The device copies {(speed := copy_speed()) / 1e9:,.0f} GB a second")
-    for name, X, y in tables(large=not quick):
-        native, rounds = native_rounds(X, y, engine)
-        needed, fetched = bytes_per_round(native.forest)
-        print(
-            f"\n{name}: a round needs {needed / 1e9:.3f} GB, or {fetched / 1e9:.3f} GB in whole sectors",
-            flush=True,
-        )
-        if engine != "cuda":
-            continue
+    if engines()[0] != "cuda":
+        print("Needs a GPU. Topic `counts` does not.")
+        return
+    print(f"The device copies {copy_speed() / 1e9:,.0f} GB a second")
+    for name, X, y, weights in all_tables(large=not quick):
+        native, rounds = native_rounds(X, y, "cuda", weights=weights)
+        print(f"\n{name}", flush=True)
         expected = None
         for changes in [{}] if quick else [{}, *OTHER_SHAPES]:
             total, kernels, importances = profile(native, rounds, changes)
             expected = importances if expected is None else expected
             print(
-                f"  {changes or 'default'!s:<40}{total:9.3f} ms,",
-                f"x{total / 1000 * speed / needed:.0f} the floor:",
+                f"  {changes or 'default'!s:<40}{total:9.3f} ms:",
                 ", ".join(f"{kernel} {time:.3g}" for kernel, time in kernels.most_common()),
                 "" if np.array_equal(importances, expected) else "THE RESULT DIFFERS",
                 flush=True,

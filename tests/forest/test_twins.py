@@ -135,7 +135,7 @@ def test_threads_change_nothing(n_jobs):
 
 
 def test_same_moments_where_the_twin_keeps_two_layouts(kernels):
-    assert_twins(kernels, trees=range(1), rows=20_000, columns=30, max_depth=3)
+    assert_twins(kernels, trees=range(1), rows=20_000, columns=30, min_samples_split=500)
 
 
 @pytest.mark.gpu

@@ -122,6 +122,11 @@ def bytes_at(typing: Any, address: Any) -> Any:
 
 
 @intrinsic
+def address_of(typing: Any, address: Any) -> Any:
+    return types.int64(address), lambda c, b, s, a: b.ptrtoint(a[0], ir.IntType(64))
+
+
+@intrinsic
 def as_words(typing: Any, address: Any) -> Any:
     """The same memory as 32-bit integers."""
     result = types.CPointer(types.int32)

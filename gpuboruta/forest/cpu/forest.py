@@ -12,10 +12,10 @@ import numpy as np
 from gpuboruta.core.device import free_memory, thread_count
 from gpuboruta.dataset.binning import MISSING
 from gpuboruta.forest.bands import Bands
-from gpuboruta.forest.base import FLAG_BITS, SHADOW, Forest
+from gpuboruta.forest.base import FLAG_BITS, SHADOW, Forest, Growth
 from gpuboruta.forest.cpu.extensions import LANES
 from gpuboruta.forest.cpu.gini_cuts import MOST_HISTOGRAM_CLASSES
-from gpuboruta.forest.cpu.grow import CACHED_BYTES
+from gpuboruta.forest.cpu.grow import BAND_COPY_SHARE, CACHED_BYTES
 from gpuboruta.forest.cpu.histograms import SLOTS
 from gpuboruta.forest.cpu.records import N_STRIPS, STRIP, Workspace
 from gpuboruta.forest.cpu.score import N_WALKS
@@ -86,7 +86,7 @@ class CpuForest(Forest):
             layouts = (tables.by_column, tables.by_row, tables.row_stride)
             add_moments(*layouts, *rounds, trees.stop, *bag, self.gini_classes, growth, moments, space)
 
-        self._in_every_thread(grow, n_rounds * len(trees), width)
+        self._in_every_thread(grow, n_rounds * len(trees), growth)
         return bands.gather(moments, keys)
 
     def _tables(self, sources: np.ndarray, keys: np.ndarray) -> _Tables:
@@ -129,13 +129,13 @@ class CpuForest(Forest):
         losses, weights = np.zeros((2, len(subsets) * len(roles)), np.int64)
         work = (subsets, roles, np.zeros(1, np.int64), self.data.order, self.gini_classes, growth)
         self._in_every_thread(
-            partial(score_subsets, self._addresses, self._tops, *work, losses, weights), len(losses), 1
+            partial(score_subsets, self._addresses, self._tops, *work, losses, weights), len(losses), growth
         )
         return losses.reshape(len(subsets), -1), weights.reshape(len(subsets), -1)
 
-    def _in_every_thread(self, take_trees: Callable[[Workspace], None], n_trees: int, width: int) -> None:
+    def _in_every_thread(self, take_trees: Callable[[Workspace], None], n_trees: int, growth: Growth) -> None:
         def work() -> None:
-            space = self._borrow_space(width)
+            space = self._borrow_space(growth)
             take_trees(space)
             self.spaces.put(space)
 
@@ -163,14 +163,17 @@ class CpuForest(Forest):
             self.spaces = SimpleQueue()  # a stopped tree leaves its space dirty
             raise
 
-    def _borrow_space(self, width: int) -> Workspace:
+    def _borrow_space(self, growth: Growth) -> Workspace:
+        width = growth.width
+        band_cells = self.data.n_rows // BAND_COPY_SHARE * growth.band_width * (growth.n_bands > 1)
         try:
             space = self.spaces.get_nowait()
         except Empty:
-            return self._new_space(width)
-        return space if len(space.sums) >= width else self._new_space(width)
+            return self._new_space(width, band_cells)
+        fits = len(space.sums) >= width and len(space.band_cells) >= band_cells
+        return space if fits else self._new_space(width, band_cells)
 
-    def _new_space(self, width: int) -> Workspace:
+    def _new_space(self, width: int, band_cells: int) -> Workspace:
         data, n = self.data, self.data.n_rows
         class_rows = n if self.gini_classes else 0
         return Workspace(
@@ -183,6 +186,8 @@ class CpuForest(Forest):
             out_of_bag=np.empty(n + N_WALKS + 2 * LANES, np.uint32),
             offsets=np.empty(n, np.int64),
             amounts=np.empty(n + class_rows, np.int64),
+            band_cells=_aligned_zeros(band_cells, np.uint8),
+            band_columns=np.empty(width, np.int64),
             histogram=_aligned_zeros(
                 LANES * SLOTS * (1 + min(data.n_classes, MOST_HISTOGRAM_CLASSES) // 2), np.int64
             ),

@@ -30,11 +30,22 @@ from gpuboruta.forest.base import Growth
 from gpuboruta.forest.cpu import gini, gini_cuts, variance
 from gpuboruta.forest.cpu.columns import Order, column_order, list_candidates, position_of
 from gpuboruta.forest.cpu.compiling import inlined, jit
-from gpuboruta.forest.cpu.extensions import LANES, Pointer, bits_float, float_bits, shifted, where
+from gpuboruta.forest.cpu.extensions import (
+    LANES,
+    Pointer,
+    address_of,
+    bits_float,
+    float_bits,
+    load,
+    shifted,
+    store,
+    where,
+)
 from gpuboruta.forest.cpu.keyed import LEFT, RIGHT, mix
 from gpuboruta.forest.cpu.records import LEAF, LOW, Cells, NodeRows, Workspace, column_at, row_weight
 
 CACHED_BYTES = 2**19  # once a node's rows are this small, read them row by row: they stay in the cache
+BAND_COPY_SHARE = 16  # a node with under one in this many rows uses too little of a column's cache lines
 
 
 @inlined
@@ -48,6 +59,20 @@ def _summarise(rows: Pointer, m: int, weighted: bool, space: Workspace) -> tuple
         for k in range(m):
             weight += row_weight(rows[k], space.weights, weighted)
     return weight, lowest >> 32, highest >> 32
+
+
+@inlined
+def _copy_band(by_row: Cells, order: Order, m: int, growth: Growth, space: Workspace) -> Cells:
+    """Fetches the node's band of each row once, with many fetches under way, for all later passes to read."""
+    band, copy, width = column_at(by_row, order.first), space.band_cells, growth.band_width
+    for first in range(0, width, 4 * LANES):
+        for k in range(m):
+            store(shifted(copy, k * width + first), load(shifted(band, space.offsets[k] + first)))
+    for k in range(m):
+        space.offsets[k] = k * width
+    for column in range(order.size):
+        space.band_columns[order.first + column] = address_of(copy) + column
+    return Cells(space.band_columns, width, by_row.tops)
 
 
 @inlined
@@ -118,7 +143,8 @@ def grow_tree(
                 m >= growth.min_split_rows and weight >= growth.min_split_weight and depth < growth.max_depth
             )
             order = column_order(key, growth)
-            cells = by_row if m * by_row.row_stride <= CACHED_BYTES else by_column
+            copies_band = growth.n_bands > 1 and by_row.row_stride > 1 and m * BAND_COPY_SHARE <= n_rows
+            cells = by_row if copies_band or m * by_row.row_stride <= CACHED_BYTES else by_column
             spread = highest - lowest
             if gini_classes is None:
                 seen = variance.prepare_rows(
@@ -127,6 +153,8 @@ def grow_tree(
             else:
                 seen = gini.prepare_rows(rows, m, cells.row_stride, weighted, space)
             if may_split:
+                if copies_band:
+                    cells = _copy_band(by_row, order, m, growth, space)
                 cut = _best_cut(cells, seen, spread, order, sources, gini_classes, growth, space)
             if cut == 0:
                 if gini_classes is None:

@@ -51,6 +51,8 @@ class Workspace(NamedTuple):
     out_of_bag: Pointer
     offsets: Pointer  # of a node's rows in the table
     amounts: Pointer  # what each of them adds to a histogram, as the criterion packs it
+    band_cells: Pointer  # a copy of the node's band of each of them
+    band_columns: Pointer  # per position: its address there
     histogram: Pointer  # zero between uses
     words: Pointer  # short arrays of 32-bit integers: see `strip`
     squares: Pointer  # two strips of 64-bit integers

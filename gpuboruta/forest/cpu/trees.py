@@ -25,6 +25,8 @@ def _pointers(arrays: Workspace) -> Workspace:
         pointer(arrays.out_of_bag),
         pointer(arrays.offsets),
         pointer(arrays.amounts),
+        pointer(arrays.band_cells),
+        pointer(arrays.band_columns),
         pointer(arrays.histogram),
         pointer(arrays.words),
         pointer(arrays.squares),

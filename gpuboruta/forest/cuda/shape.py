@@ -20,7 +20,7 @@ class LaunchShape:
     node_threads: int = 128  # on a large node, where there are enough nodes to fill the device
     planes: int = 22  # histograms per block
     score_threads: int = 512
-    staged_width: int = 256  # the longest row that scoring copies to shared memory; a T4 holds 256 such
+    staged_width: int = 256  # the longest row that scoring copies to shared memory; below 384, for 48 KB
     by_row: bool | None = None  # the round table's layout; None decides from its shape
 
     @classmethod
