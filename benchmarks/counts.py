@@ -14,7 +14,7 @@ from gpuboruta.forest.base import tag_sources
 from gpuboruta.forest.cuda.forest import CudaForest
 
 TREES = 500
-COUNTED_ROWS = 200_000  # over all counted trees, of which there is at least one, and at most 20
+COUNTED_ROWS = 100_000  # over all counted trees, of which there is at least one, and at most 20
 WARPS = 32  # taken to share a multiprocessor's cache
 CARDS = {  # architecture, threads per multiprocessor, and a warp's bytes of cache and shared memory
     "H100": (90, 2048, 256 * 1024 // WARPS),
