@@ -1,5 +1,6 @@
-"""Scores made of sums. Each takes float64 [columns][rows], and skips missing values."""
+"""Scores made of sums. Each takes float64 [columns][rows] and row weights, and skips missing values."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,33 +20,58 @@ class Shifted(NamedTuple):
 
     values: Array  # [columns][rows], 0 where missing
     present: Array | None  # [columns][rows] of 0.0 and 1.0; None where nothing is missing
-    counts: Array  # [columns]
+    counts: Array  # [columns]. These three are weighted
     sums: Array
     spreads: Array  # sums of squares about the mean
+    origins: Array  # what was subtracted
 
 
-def shift(values: Array) -> Shifted:
+def shift(values: Array, weights: Array | None = None) -> Shifted:
     xp = array_module(values)
-    sums, counts = values.sum(axis=1), xp.full(len(values), float(values.shape[1]))
+    total = float(values.shape[1] if weights is None else weights.sum())
+    sums, counts = _add(values, weights), xp.full(len(values), total)
     if xp.isnan(sums).any():
-        observed = ~xp.isnan(values)
-        first_values = xp.take_along_axis(values, observed.argmax(axis=1)[:, None], axis=1)
-        shifted, present = xp.where(observed, values - first_values, 0.0), observed.astype("float64")
-        counts = present.sum(axis=1)
+        observed = values == values
+        origins = values[xp.arange(len(values)), observed.argmax(axis=1)]
+        shifted, present = _zero_filled(values - origins[:, None]), observed.astype("float64")
+        counts = _add(present, weights)
     else:
-        squares = sum_squares(values)
+        squares = sum_squares(values, weights)
         spreads = squares - sums * sums / counts
         if (spreads >= LEAST_SPREAD * squares).all():
-            return Shifted(values, None, counts, sums, spreads)
-        shifted, present = values - values[:, :1], None
-    sums = shifted.sum(axis=1)
-    return Shifted(shifted, present, counts, sums, _spread(sum_squares(shifted), sums, counts))
+            return Shifted(values, None, counts, sums, spreads, xp.zeros(len(values)))
+        origins = values[:, 0]
+        shifted, present = values - origins[:, None], None
+    sums = _add(shifted, weights)
+    spreads = _spread(sum_squares(shifted, weights), sums, counts)
+    return Shifted(shifted, present, counts, sums, spreads, origins)
 
 
-def sum_squares(values: Array) -> Array:
-    if array_module(values) is np:
+def _zero_filled(values: Array) -> Array:
+    """These two skip NaN, and unlike `where` do not stumble over scattered gaps."""
+    xp = array_module(values)
+    filled = xp.fmax(values, 0)
+    return xp.fmin(filled, values, out=filled)
+
+
+def unmasked(values: Array) -> tuple[Array, Array | None]:
+    """With 0 in the gaps; and where values are present, as in `Shifted`."""
+    observed = values == values
+    return (values, None) if observed.all() else (_zero_filled(values), observed.astype("float64"))
+
+
+def weighted(values: Array, weights: Array | None) -> Array:
+    return values if weights is None else values * weights
+
+
+def _add(values: Array, weights: Array | None) -> Array:
+    return values.sum(axis=1) if weights is None else values @ weights
+
+
+def sum_squares(values: Array, weights: Array | None = None) -> Array:
+    if array_module(values) is np and weights is None:
         return np.einsum("ij,ij->i", values, values)  # with no temporary
-    return (values * values).sum(axis=1)
+    return _add(values * values, weights)
 
 
 def ratio(numerator: Array, denominator: Array) -> Array:
@@ -59,68 +85,63 @@ def _spread(squares: Array, sums: Array, counts: Array) -> Array:
     return spread * (spread > ROUNDING * squares)
 
 
-def correlate(left: Shifted, right: Shifted) -> tuple[Array, Array]:
-    """Pearson's r (0 where undefined) and the number of rows that each pair shares, as [left][right]."""
-    xp = array_module(left.values)
-    if left.present is None:
-        shared = right.counts[None, :]
-    elif right.present is None:
-        shared = left.counts[:, None]
-    else:
-        shared = left.present @ right.present.T
-    left_sums, left_spreads = _on_shared_rows(left, right, shared)
-    right_sums, right_spreads = _on_shared_rows(right, left, shared.T)
-    products = left.values @ right.values.T - ratio(left_sums * right_sums.T, shared)
-    return xp.clip(ratio(products, xp.sqrt(left_spreads) * xp.sqrt(right_spreads.T)), -1, 1), shared
+def pair_sums(left: Sequence[Array], right: Sequence[Array], weights: Array | None) -> Array:
+    """Over the rows that each pair shares: [left][right][the sums of 1, x, x², y, y² and xy].
+
+    Each side starts with its values near 0 and where they are present, as a `Shifted` does.
+    """
+    xp = array_module(left[0])
+    (x, y), everywhere = (left[0], right[0]), xp.ones((1, left[0].shape[1]))
+    has_x, has_y = (everywhere if side[1] is None else side[1] for side in (left, right))
+    # Stacked, since one wide product is quicker than three narrow ones.
+    stacked, first, second = weighted(xp.concatenate([y, has_y, y * y]), weights), len(y), len(y) + len(has_y)
+    where_x, with_x = has_x @ stacked.T, x @ stacked[:second].T
+    sums = xp.empty((6, len(x), len(y)))
+    sums[0], sums[3], sums[4] = where_x[:, first:second], where_x[:, :first], where_x[:, second:]
+    sums[1], sums[2], sums[5] = with_x[:, first:], (x * x) @ stacked[first:second].T, with_x[:, :first]
+    return sums.transpose(1, 2, 0)
 
 
-def _on_shared_rows(own: Shifted, other: Shifted, shared: Array) -> tuple[Array, Array]:
-    if other.present is None:
-        return own.sums[:, None], own.spreads[:, None]
-    sums = own.values @ other.present.T
-    return sums, _spread((own.values * own.values) @ other.present.T, sums, shared)
+def correlation_of(sums: Array) -> Array:
+    """Pearson's r from `pair_sums`, and 0 where it is undefined."""
+    xp = array_module(sums)
+    count, x, xx, y, yy, xy = (sums[..., at] for at in range(6))
+    lengths = xp.sqrt(_spread(xx, x, count)) * xp.sqrt(_spread(yy, y, count))
+    return xp.clip(ratio(xy - ratio(x * y, count), lengths), -1, 1)
 
 
-def pearson(values: Array, target: Target) -> Array:
-    return abs(correlate(shift(values), shift(target.numbers[None]))[0][:, 0])
+def correlate(columns: Shifted, y: Array, weights: Array | None) -> Array:
+    return correlation_of(pair_sums(columns, shift(y[None], weights), weights))[:, 0]
 
 
-def _explained_odds(share: Array) -> Array:
-    """Explained over unexplained variance, which is infinite for a perfect fit."""
-    xp = array_module(share)
-    return xp.where(share < 1 - ROUNDING, ratio(share, 1 - share), xp.inf)
-
-
-def _share_between_classes(columns: Shifted, target: ClassTarget) -> tuple[Array, Array]:
-    """The share of each column's variance that lies between classes, and how many classes it meets."""
-    sizes = target.class_sizes[None] if columns.present is None else target.class_sums(columns.present)
-    excess = target.class_sums(columns.values) - sizes * ratio(columns.sums, columns.counts)[:, None]
-    return share_of_excess(excess, sizes, columns.spreads)
+def explained_share(columns: Shifted, target: Target, weights: Array | None) -> tuple[Array, Array]:
+    """Of each column's variance, by its classes' means or by a straight line; and that fit's parameters."""
+    if not isinstance(target, ClassTarget):
+        share = correlate(columns, target.numbers, weights) ** 2
+        return share, array_module(share).full(len(share), 2)
+    present = columns.present
+    if present is None:
+        present = array_module(columns.values).ones((1, len(target.values)))
+    sizes = target.class_sums(weighted(present, weights))
+    sums = target.class_sums(weighted(columns.values, weights))
+    return share_of_excess(
+        sums - sizes * ratio(columns.sums, columns.counts)[:, None], sizes, columns.spreads
+    )
 
 
 def share_of_excess(excess: Array, sizes: Array, spreads: Array) -> tuple[Array, Array]:
     """The same, from [columns][classes] sums about each column's mean."""
-    n_classes = (sizes > 0).sum(axis=1)
+    n_classes = array_module(sizes).broadcast_to((sizes > 0).sum(axis=1), spreads.shape)
     return ratio(ratio(excess * excess, sizes).sum(axis=1), spreads) * (n_classes > 1), n_classes
 
 
-def fisher(values: Array, target: ClassTarget) -> Array:
-    return _explained_odds(_share_between_classes(shift(values), target)[0])
+def beyond_rounding(correlations: Array) -> Array:
+    return correlations * (correlations > ROUNDING)
 
 
-def f_statistic(values: Array, target: Target) -> Array:
-    """One-way ANOVA for classes; the F of a straight line for regression."""
-    columns = shift(values)
-    if isinstance(target, ClassTarget):
-        share, n_parameters = _share_between_classes(columns, target)
-    else:
-        share, n_parameters = correlate(columns, shift(target.numbers[None]))[0][:, 0] ** 2, 2
-    return f_of_share(share, columns.counts, n_parameters)
-
-
-def f_of_share(share: Array, counts: Array | int, n_parameters: Array | int) -> Array:
-    xp, freedom = array_module(share), counts - n_parameters
-    return _explained_odds(share * (freedom > 0)) * freedom / xp.maximum(xp.asarray(n_parameters) - 1, 1)
+def explained_odds(share: np.ndarray) -> np.ndarray:
+    """Explained over unexplained variance, which is infinite for a perfect fit."""
+    return np.where(share < 1 - ROUNDING, ratio(share, 1 - share), np.inf)
 
 
 def chi_squared(values: Array, target: ClassTarget) -> Array:
@@ -130,12 +151,11 @@ def chi_squared(values: Array, target: ClassTarget) -> Array:
     totals = target.class_sums(xp.where(observed, values, 0.0))
     sizes = target.class_sums(observed.astype("float64"))
     expected = totals.sum(axis=1, keepdims=True) * ratio(sizes, sizes.sum(axis=1, keepdims=True))
-    return ratio((totals - expected) ** 2, expected).sum(axis=1)
+    return (beyond_rounding(ratio(abs(totals - expected), expected)) ** 2 * expected).sum(axis=1)
 
 
 def contingency_chi_squared(codes: Array, target: ClassTarget) -> Array:
     """The statistic of one column's table of levels by classes, from its occupied cells alone."""
-    xp = array_module(codes)
     levels, classes, counts = target.count_cells(codes)
     margins = count_codes(codes)[levels] * target.class_sizes[classes]
-    return xp.maximum(len(codes) * ((counts * counts / margins).sum() - 1), 0.0)
+    return len(codes) * beyond_rounding((counts * counts / margins).sum() - 1)
