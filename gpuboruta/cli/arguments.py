@@ -32,6 +32,12 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     if options.command == "select" and (foreign := foreign_options(options)):
         flag = "-k" if foreign[0] == "k" else "--" + foreign[0].replace("_", "-")
         raise UsageError(f"{flag} does not apply to --method {options.method}.")
+    if (
+        options.command == "select"
+        and options.task != "auto"
+        and (options.task == "survival") != bool(options.event)
+    ):
+        raise UsageError("--event and --task survival go together.")
     return options
 
 
@@ -74,7 +80,7 @@ def _add_select(select: argparse.ArgumentParser) -> None:
     add("--keep", **_COLUMNS, help="leave these out of the fit, and pass them through to the output")
     add("--method", choices=METHODS, default="boruta", help="default: boruta")
     add("-k", type=_whole(1), metavar="N", help="how many columns mrmr picks (default: 10); a search's most")
-    add("--task", choices=("auto", "classification", "regression"), default="auto")
+    add("--task", choices=("auto", "classification", "regression", "survival"), default="auto")
     add("--engine", choices=ENGINES, default="auto")
     add(
         "--stability",
@@ -84,10 +90,24 @@ def _add_select(select: argparse.ArgumentParser) -> None:
     )
     _add_shared(select)
 
+    add("--threads", type=_whole(1), metavar="N", help="CPU threads (default: all cores)")
+
+    add = select.add_argument_group("the study's design").add_argument
+    add("--groups", metavar="COLUMN", help="rows that share a value belong together, such as one patient's")
+    add("--time", metavar="COLUMN", help="rows follow each other in this column's order")
+    add("--weights", metavar="COLUMN", help="each row's weight")
+    add("--adjust-for", **_COLUMNS, help="ask what matters beyond these, such as batch or age")
+    add("--event", metavar="COLUMN", help="the target is a time, which ended in the event where this is 1")
+
     boruta = select.add_argument_group("Boruta")
-    boruta.add_argument("--trees", type=_whole(1), metavar="N", help="trees in each round (default: 500)")
-    boruta.add_argument("--max-iter", type=_whole(1), metavar="N", help="the most rounds (default: 99)")
+    boruta.add_argument(
+        "--trees", type=_whole(1), metavar="N", help="trees in each round (default: 150 to 500)"
+    )
+    boruta.add_argument("--max-iter", type=_whole(1), metavar="N", help="the most rounds (default: 24)")
     boruta.add_argument("--alpha", type=float, help="the level of the test (default: 0.01)")
+    boruta.add_argument(
+        "--fdr", type=float, help="the share of confirmed columns that may be luck (default: 0.1)"
+    )
     boruta.add_argument("--classic", action="store_true", help="use R Boruta's defaults")
     tentative = boruta.add_mutually_exclusive_group()
     tentative.add_argument(
@@ -110,11 +130,12 @@ _COLUMNS: dict[str, Any] = {"action": "extend", "nargs": "+", "default": [], "me
 
 
 def _add_shared(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="CSV or TSV (also compressed), xlsx, Parquet or Feather")
+    parser.add_argument("file", type=Path, help="CSV, a workbook, Parquet, Feather, Stata, SPSS, SAS or ARFF")
     parser.add_argument("--seed", type=_whole(0, 2**32 - 1), metavar="N", help="repeat an earlier run")
     add: Callable[..., Any] = parser.add_argument_group("reading, where the file leaves a doubt").add_argument
     add("--encoding", help="such as cp1252 (default: UTF-8, or what a byte-order mark says)")
     add("--delimiter", type=_delimiter, help="one character, or comma, semicolon, tab, space or pipe")
+    add("--quotes", choices=("standard", "literal"), help="whether quotation marks enclose cells or are text")
     add("--decimal", choices=("point", "comma"), help="the decimal mark")
     add("--dates", choices=("dmy", "mdy"), help="whether the day or the month comes first")
     add("--header-row", type=_whole(0), metavar="N", help="the row of column names, from 1; 0 for none")

@@ -14,6 +14,7 @@ _BLOCK_CELLS = 2**22
 
 @dataclass(frozen=True)
 class Overview:
+    n_rows: int
     varying: np.ndarray  # per column: false where it is constant or empty
     dependent_rows: bool
     digest: str  # of all that the rounds see
@@ -23,7 +24,9 @@ class Overview:
     def of(cls, dataset: Dataset, sees_values: bool = False) -> "Overview":
         """A forest sees only the order of the values, but a model or an imputer sees the values too."""
         digest = f"{_digest(dataset)}#{_digest_of_values(dataset)}" if sees_values else _digest(dataset)
-        return cls(dataset.varying, dataset.dependence.kind != INDEPENDENT, digest, dataset.notes)
+        return cls(
+            dataset.n_rows, dataset.varying, dataset.dependence.kind != INDEPENDENT, digest, dataset.notes
+        )
 
 
 def _digest_of_values(dataset: Dataset) -> str:

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from gpuboruta.boruta.history import CONFIRMED, TENTATIVE, History
+from gpuboruta.boruta.loop import run_rounds
 from gpuboruta.boruta.plan import Plan
 from gpuboruta.core.seeds import draw_seed
 from gpuboruta.dataset.dataset import Dataset
-from gpuboruta.dataset.dependence import GROUPED, IN_TIME
+from gpuboruta.dataset.dependence import IN_TIME
 from gpuboruta.dataset.preparation import Vectors
 from gpuboruta.forest.shadows import lay_out
 from gpuboruta.resampling.subsamples import Subsampler
@@ -34,8 +35,7 @@ class BorutaRuns:
     def on_subsamples(self, fraction: float, streams: list[np.random.Generator]) -> np.ndarray:
         """Whether each subsample selects each column."""
         dataset, dependence = self.dataset, self.dataset.dependence
-        groups = dependence.units if dependence.kind == GROUPED else None
-        subsampler = Subsampler(dataset.target, fraction, groups, dependence.kind == IN_TIME)
+        subsampler = Subsampler(dataset.target, fraction, dependence.groups, dependence.kind == IN_TIME)
         verdicts = self._verdicts(lambda rng: dataset.take(subsampler.draw(rng)), streams, fraction)
         return np.array(verdicts) >= self._least_verdict
 
@@ -45,13 +45,13 @@ class BorutaRuns:
 
     def _shuffled(self, rng: np.random.Generator) -> Dataset:
         """The target's own shadow, so that it keeps its likeness within groups, or over time."""
-        dataset, y = self.dataset, self.dataset.target.values
-        shuffled = dataset.xp.zeros_like(y)
-        while (shuffled == shuffled[0]).all():  # a small group can drop a large one's only odd row
+        dataset, xp = self.dataset, self.dataset.xp
+        rows, order = xp.arange(dataset.n_rows)[None], xp.zeros(dataset.n_rows, np.int64)
+        y = dataset.target.values
+        while (y[order] == y[order[0]]).all():  # a small group can drop a large one's only odd row
             key = int(rng.integers(2**64, dtype=np.uint64))
-            source = dataset.xp.ascontiguousarray(y)[None]
-            lay_out(source, shuffled[None], np.array([0]), np.array([True]), key, dataset.dependence)
-        return dataset.with_target(replace(dataset.target, values=shuffled))
+            lay_out(rows, order[None], np.array([0]), np.array([True]), key, dataset.dependence)
+        return dataset.with_target(dataset.target.take(order))
 
     def _verdicts(
         self, vary: Callable[[np.random.Generator], Dataset], streams: list[np.random.Generator], share: float
@@ -62,13 +62,15 @@ class BorutaRuns:
 
         def run(rng: np.random.Generator) -> np.ndarray:
             site, seed = request.site(vary(rng), self._device), draw_seed(rng)
-            start = latest = History.start(site.overview.varying)
-            for latest in plan.rounds(site.engine(seed), site.overview, start, seed):  # noqa: B007
+            rule, varying = plan.rule(site), site.overview.varying
+            engine, start = site.engine(seed, plan.n_trees(site.overview)), History.start(varying)
+            latest = start
+            for latest in run_rounds(engine, rule, start, varying, seed, plan.most_rounds(rule)):  # noqa: B007
                 self._advance(0)
                 if abandoned.is_set():
                     break
             self._advance(1)
-            return latest.verdicts
+            return rule.concluded(latest).verdicts
 
         if lanes <= 1:
             return list(map(run, streams))

@@ -12,10 +12,13 @@ import numpy as np
 from gpuboruta.table.arrays import Array, array_module, move, to_host
 from gpuboruta.table.columns import EXACT_INTEGERS
 from gpuboruta.table.counts import are_counts
+from gpuboruta.table.partitioned import Outline
+from gpuboruta.table.survival import is_structured, martingale_residuals, read_times_and_events
 from gpuboruta.table.tables import Table, as_table
 from gpuboruta.table.vectors import read_vector
 
-# More whole numbers than this are a quantity (benchmark: safeguards).
+# More whole numbers than this are a quantity, with a warning where they could be codes. 10 misreads classes.
+# 40 reads 30 classes better and no quantity worse; 20 is the documented rule (benchmark: safeguards).
 MAX_WHOLE_NUMBER_CLASSES = 20
 # A product with class indicators beats a weighted count, while they are few enough to hold.
 _FEW_CLASSES, _MANY_CLASSES, _MAX_INDICATOR_CELLS = 4, 256, 2**22
@@ -44,6 +47,27 @@ class NumberTarget(Target):
     """Its values are float64."""
 
     task = "regression"
+
+
+class ResidualTarget(NumberTarget):
+    """Numbers of which only the mean is free of a nuisance, so they are never ranked or clipped."""
+
+
+@dataclass(frozen=True)
+class SurvivalTarget(ResidualTarget):
+    """Its values are martingale residuals: a row's event, less the events expected in its time."""
+
+    task = "survival"
+    times: Array
+    events: Array
+
+    def take(self, rows: Array | slice) -> Self:
+        return replace(self, values=self.values[rows], times=self.times[rows], events=self.events[rows])
+
+    def to(self, xp: ModuleType) -> Self:
+        return replace(
+            self, values=move(self.values, xp), times=move(self.times, xp), events=move(self.events, xp)
+        )
 
 
 @dataclass(frozen=True)
@@ -81,6 +105,12 @@ def read_target(y: Any, table: Table, task: str = "auto", remedy: str = "pass ta
     """`remedy` says how the caller's user asks for a task, in the messages that advise another."""
     if y is None:
         raise ValueError("This selector requires y to be passed, but the target y is None.")
+    if task == "survival" or is_structured(y):
+        if task not in ("auto", "survival"):
+            raise ValueError(f"y holds events and times, so the task is survival and not {task}.")
+        times, events = read_times_and_events(y, table)
+        reason = "as asked" if task == "survival" else "y holds events and times"
+        return SurvivalTarget(martingale_residuals(times, events), times, events, reason=reason)
     column = read_vector(y, "y", table)
     xp, kind, keys = column.xp, column.kinds[0], column.sort_keys()[0]
     if n_missing := int((keys != keys).sum()):
@@ -128,6 +158,8 @@ def _infer_task(kind: str, numbers: Array, n_distinct: int, table: Table, remedy
             _warn_of_guess(reason, "a quantity", remedy.format("classification"))
         return "regression", reason
     if are_counts(numbers, table):
+        if isinstance(table, Outline):  # whose columns had no say
+            _warn_of_guess(reason, "counts", remedy.format("classification"))
         return "regression", f"{reason}, which behave as counts"
     if n_distinct > 2 and (not gapless or 2 * n_distinct > len(numbers)):
         _warn_of_guess(reason, "classes", remedy.format("regression"))

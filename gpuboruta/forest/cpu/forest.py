@@ -12,10 +12,11 @@ import numpy as np
 from gpuboruta.core.device import free_memory, thread_count
 from gpuboruta.core.progress import pulse
 from gpuboruta.dataset.binning import MISSING
-from gpuboruta.forest.base import Forest
+from gpuboruta.forest.bands import Bands
+from gpuboruta.forest.base import FLAG_BITS, SHADOW, Forest, Growth
 from gpuboruta.forest.cpu.extensions import LANES
 from gpuboruta.forest.cpu.gini_cuts import MOST_HISTOGRAM_CLASSES
-from gpuboruta.forest.cpu.grow import CACHED_BYTES
+from gpuboruta.forest.cpu.grow import BAND_COPY_SHARE, CACHED_BYTES
 from gpuboruta.forest.cpu.histograms import SLOTS
 from gpuboruta.forest.cpu.records import N_STRIPS, STRIP, Workspace
 from gpuboruta.forest.cpu.score import N_WALKS
@@ -69,26 +70,33 @@ class CpuForest(Forest):
         return max(1, min(certain, _CELLS_PER_CALL * self.threads // (8 * width * self.data.n_rows)))
 
     def moments(self, sources: np.ndarray, keys: np.ndarray, trees: range) -> np.ndarray:
+        bands = self.bands(sources.shape[1])
+        sources = bands.spread(sources, keys)
         (n_rounds, width), data = sources.shape, self.data
         tables, moments = self._tables(sources, keys), np.zeros((n_rounds, 4, width), np.int64)
-        next_trees, growth = np.full(n_rounds, trees.start), self.growth(width)
-        rounds = (self._tops[sources >> 1], np.ascontiguousarray(sources), keys.astype(np.int64), next_trees)
+        next_trees, growth = np.full(n_rounds, trees.start), self.growth(bands, sources)
+        rounds = (
+            self._tops[sources >> FLAG_BITS],
+            np.ascontiguousarray(sources),
+            keys.astype(np.int64),
+            next_trees,
+        )
         bag = (self.thresholds, data.dependence.units, data.order)
 
         def grow(space: Workspace) -> None:
             layouts = (tables.by_column, tables.by_row, tables.row_stride)
             add_moments(*layouts, *rounds, trees.stop, *bag, self.gini_classes, growth, moments, space)
 
-        self._in_every_thread(grow, n_rounds * len(trees), width)
-        return moments
+        self._in_every_thread(grow, n_rounds * len(trees), growth)
+        return bands.gather(moments, keys)
 
     def _tables(self, sources: np.ndarray, keys: np.ndarray) -> _Tables:
         """Real columns are read in place. A large table is also copied by row, if memory allows."""
         (n_rounds, width), data = sources.shape, self.data
-        is_shadow = (sources & 1).astype(bool)
+        is_shadow = (sources & SHADOW).astype(bool)
         positions = [np.flatnonzero(flags) for flags in is_shadow]
         shadows = np.empty((n_rounds, max(map(len, positions)), data.n_rows), np.uint8)
-        by_column = self._addresses[sources >> 1]
+        by_column = self._addresses[sources >> FLAG_BITS]
         for at, own in enumerate(positions):
             by_column[at, own] = _addresses(shadows[at, : len(own)])
         dependence = (data.dependence.kind, data.dependence.members, data.dependence.starts)
@@ -109,7 +117,7 @@ class CpuForest(Forest):
         tables = _Tables(by_column, by_column, 1, (shadows,))
         if not outgrows_cache or _FREE_PER_COPY * n_rounds * cells > self.spare:
             return tables
-        by_row = np.empty((n_rounds, data.n_rows, width), np.uint8)
+        by_row = _aligned_zeros(n_rounds * cells, np.uint8).reshape(n_rounds, data.n_rows, width)
         self._run(
             lambda at, span: transpose_rows(tables.by_column[at], by_row[at], *span),
             product(range(n_rounds), self._spans(data.n_rows, n_rounds)),
@@ -118,17 +126,17 @@ class CpuForest(Forest):
         return _Tables(by_column, row_addresses, width, (shadows, by_row))
 
     def _held_out_sums(self, subsets: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        growth = self.growth(subsets.shape[1], held_out=True)
+        growth = self.growth(Bands.single(subsets.shape[1]), subsets, held_out=True)
         losses, weights = np.zeros((2, len(subsets) * len(roles)), np.int64)
         work = (subsets, roles, np.zeros(1, np.int64), self.data.order, self.gini_classes, growth)
         self._in_every_thread(
-            partial(score_subsets, self._addresses, self._tops, *work, losses, weights), len(losses), 1
+            partial(score_subsets, self._addresses, self._tops, *work, losses, weights), len(losses), growth
         )
         return losses.reshape(len(subsets), -1), weights.reshape(len(subsets), -1)
 
-    def _in_every_thread(self, take_trees: Callable[[Workspace], None], n_trees: int, width: int) -> None:
+    def _in_every_thread(self, take_trees: Callable[[Workspace], None], n_trees: int, growth: Growth) -> None:
         def work() -> None:
-            space = self._borrow_space(width)
+            space = self._borrow_space(growth)
             take_trees(space)
             self.spaces.put(space)
 
@@ -156,14 +164,17 @@ class CpuForest(Forest):
             self.spaces = SimpleQueue()  # a stopped tree leaves its space dirty
             raise
 
-    def _borrow_space(self, width: int) -> Workspace:
+    def _borrow_space(self, growth: Growth) -> Workspace:
+        width = growth.width
+        band_cells = self.data.n_rows // BAND_COPY_SHARE * growth.band_width * (growth.n_bands > 1)
         try:
             space = self.spaces.get_nowait()
         except Empty:
-            return self._new_space(width)
-        return space if len(space.sums) >= width else self._new_space(width)
+            return self._new_space(width, band_cells)
+        fits = len(space.sums) >= width and len(space.band_cells) >= band_cells
+        return space if fits else self._new_space(width, band_cells)
 
-    def _new_space(self, width: int) -> Workspace:
+    def _new_space(self, width: int, band_cells: int) -> Workspace:
         data, n = self.data, self.data.n_rows
         class_rows = n if self.gini_classes else 0
         return Workspace(
@@ -176,6 +187,8 @@ class CpuForest(Forest):
             out_of_bag=np.empty(n + N_WALKS + 2 * LANES, np.uint32),
             offsets=np.empty(n, np.int64),
             amounts=np.empty(n + class_rows, np.int64),
+            band_cells=_aligned_zeros(band_cells, np.uint8),
+            band_columns=np.empty(width, np.int64),
             histogram=_aligned_zeros(
                 LANES * SLOTS * (1 + min(data.n_classes, MOST_HISTOGRAM_CLASSES) // 2), np.int64
             ),
@@ -183,7 +196,7 @@ class CpuForest(Forest):
             squares=_aligned_zeros(2 * STRIP, np.int64),
             sorting=np.empty(3 * class_rows, np.uint32),
             candidates=np.zeros(2 * LANES, np.int64),
-            stack=np.empty(8 * N_WALKS, np.int64),
+            stack=np.empty(9 * N_WALKS, np.int64),
             sums=np.zeros(width, np.int64),
             moments=np.zeros(4 * width, np.int64),
             class_ends=np.zeros(data.n_classes, np.int64),
@@ -202,5 +215,5 @@ def _addresses(columns: np.ndarray) -> np.ndarray:
 
 def _aligned_zeros(count: int, dtype: type) -> np.ndarray:
     """Starting on a cache line, so that no vector straddles two."""
-    spare: np.ndarray = np.zeros(count + 16, dtype)
+    spare: np.ndarray = np.zeros(count + 64, dtype)
     return spare[-spare.ctypes.data % 64 // spare.itemsize :][:count]
