@@ -33,6 +33,8 @@ SETTINGS = [
     "time",
     "impurity",
     "LightGBM",
+    "panel",
+    "survival",
 ]
 
 
@@ -49,6 +51,15 @@ def null_p_values(setting: str, seed: int, per_kind: int, **parameters) -> pd.Se
         walks = rng.standard_normal((ROWS, per_kind + 1)).cumsum(axis=0)
         parts[DEPENDENT], y = walks[:, 1:], y + 1.5 * walks[:, 0] / walks[:, 0].std()
         parameters["time_ordered"] = True
+    elif setting == "panel":
+        fit["groups"], parameters["time_ordered"] = np.sort(rng.integers(ROWS // GROUP_SIZE, size=ROWS)), True
+        walks = (
+            pd.DataFrame(rng.standard_normal((ROWS, per_kind + 1))).groupby(fit["groups"]).cumsum().to_numpy()
+        )
+        parts[DEPENDENT], y = walks[:, 1:], y + 0.7 * walks[:, 0]
+    elif setting == "survival":
+        times, leaving = rng.exponential(np.exp(-y)), rng.exponential(size=ROWS)
+        y, parameters["task"] = np.column_stack([np.minimum(times, leaving), times <= leaving]), "survival"
     elif setting == "weights":
         fit["sample_weight"] = rng.lognormal(0, 1, ROWS)
     elif "class" in setting:

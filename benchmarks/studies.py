@@ -12,7 +12,7 @@ DEPENDENT = (designs.grouped, designs.in_time, designs.panel)
 
 
 def is_cautioned(X, y, task: str = "auto") -> bool:
-    return bool(dependence_cautions(as_table(X), read_target(y, as_table(X), task), False, False))
+    return bool(dependence_cautions(as_table(X), read_target(y, as_table(X), task), None, False))
 
 
 def main(quick: bool) -> None:

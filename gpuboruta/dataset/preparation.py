@@ -51,9 +51,7 @@ class Preparation:
             arguments["target"], arguments["weights"], notes = adjustment.target(arguments["target"])
             table = adjustment.columns(table)
             notes.append(f"columns were judged by what they add to {covariates.n_columns:,} covariate(s)")
-        notes += dependence_cautions(
-            table, arguments["target"], vectors.groups is not None, self.time_ordered
-        )
+        notes += dependence_cautions(table, arguments["target"], vectors.groups, self.time_ordered)
         dataset = prepare(table, xp=xp, threads=self.threads, **arguments)
         dataset.notes[:0] = notes
         return dataset

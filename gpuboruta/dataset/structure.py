@@ -3,6 +3,8 @@
 `python -m benchmarks studies` shows how often these are seen, on dependent and on independent rows.
 """
 
+from typing import Any
+
 import numpy as np
 
 from gpuboruta.core.notes import Caution
@@ -11,30 +13,42 @@ from gpuboruta.dataset.dependence import MIN_GROUPS
 from gpuboruta.table import Array, ClassTarget, Table, Target, array_module, move, to_host
 
 _COLUMNS, _ROWS, _PAIRS = 96, 4000, 64  # that are looked at
+_FEWEST_TIES = 10
 _FEWEST_CONSTANT = 2  # columns within the levels of another
 _CHANCE = 1e-9  # of a column being so by luck
-_PLAIN_Z = 5
+_PLAIN_Z, _PLAIN_LIKENESS = 5, 0.2
 
 
-def dependence_cautions(table: Table, target: Target, grouped: bool, time_ordered: bool) -> list[str]:
-    ends = np.arange(table.n_columns)
-    columns = ends[(ends < _COLUMNS // 2) | (ends >= table.n_columns - _COLUMNS // 2)]
-    if not grouped and (found := _clusters(table, columns)):
-        name, others = table.names[found[0]], [repr(table.names[column]) for column in found[1:]]
-        return [
-            Caution(
-                f"rows cluster by {name!r}: {len(others)} columns, such as {' and '.join(others[:2])}, are "
-                f"constant within it, and can be selected by luck. Pass groups={name!r} to allow for that"
-            )
-        ]
-    if not (grouped or time_ordered) and (column := _drifting(table, target, columns)) is not None:
-        return [
-            Caution(
-                f"the target and {table.names[column]!r} drift with the order of the rows, and columns that "
-                "drift can be selected by luck. If the rows are in time order, pass time_ordered=True"
-            )
-        ]
-    return []
+def cluster_cautions(table: Table, groups: Any) -> list[str]:
+    if groups is not None or not (found := _clusters(table, _some_columns(table))):
+        return []
+    name, *others = (repr(table.names[column]) for column in found)
+    return [
+        Caution(
+            f"rows cluster by {name}: {len(others)} columns, such as {' and '.join(others[:2])}, are constant "
+            f"within it, and can be selected by luck. Pass groups={name} to allow for that"
+        )
+    ]
+
+
+def dependence_cautions(table: Table, target: Target, groups: Any, time_ordered: bool) -> list[str]:
+    cautions = cluster_cautions(table, groups)
+    if cautions or groups is not None or time_ordered:
+        return cautions
+    if (column := _drifting(table, target, _some_columns(table))) is None:
+        return []
+    return [
+        Caution(
+            f"the target and {table.names[column]!r} drift with the order of the rows, and columns that "
+            "drift can be selected by luck. If the rows are in time order, pass time_ordered=True"
+        )
+    ]
+
+
+def _some_columns(table: Table) -> np.ndarray:
+    """Those at either end, where a wide table keeps its labels."""
+    columns = np.arange(table.n_columns)
+    return columns[(columns < _COLUMNS // 2) | (columns >= table.n_columns - _COLUMNS // 2)]
 
 
 def _clusters(table: Table, columns: np.ndarray) -> list[int]:
@@ -44,8 +58,10 @@ def _clusters(table: Table, columns: np.ndarray) -> list[int]:
     keys = (table if n_rows == table.n_rows else table.take(rows)).sort_keys(columns).astype(np.float64)
     ordered = xp.sort(keys, axis=1)
     n_ties = to_host((ordered[:, 1:] == ordered[:, :-1]).sum(axis=1))
+    if np.count_nonzero(n_ties >= _FEWEST_TIES) <= _FEWEST_CONSTANT:
+        return []
     n_levels = to_host((ordered[:, 1:] > ordered[:, :-1]).sum(axis=1)) + 1
-    tied = np.flatnonzero((n_ties >= 10) & (n_levels > 1))
+    tied = np.flatnonzero((n_ties >= _FEWEST_TIES) & (n_levels > 1))
     columns, keys, n_levels, best = columns[tied], keys[xp.asarray(tied)], n_levels[tied], np.empty(0, int)
     has_labels = np.isin([table.kinds[column] for column in columns], ("category", "integer"))
     for at in np.lexsort((-n_levels, ~has_labels)):
@@ -88,10 +104,8 @@ def _drifting(table: Table, target: Target, columns: np.ndarray) -> int | None:
     n_changes = int((y[1:] != y[:-1]).sum())
     if _is_sorted(y[None])[0] or (isinstance(target, ClassTarget) and n_changes < target.n_classes):
         return None
-    if (
-        _likeness(y[None][:, xp.asarray(rows)], y[None][:, xp.asarray(rows + 1)], len(rows) // 2)[1][0]
-        < _PLAIN_Z
-    ):
+    y_here, y_following = y[xp.asarray(rows)][None], y[xp.asarray(rows + 1)][None]
+    if _likeness(y_here, y_following, len(rows) // 2)[1][0] < _PLAIN_Z:
         return None
     here, following = xp.split(
         table.take(np.r_[rows, rows + 1]).sort_keys(columns).astype(np.float64), 2, axis=1
@@ -100,9 +114,12 @@ def _drifting(table: Table, target: Target, columns: np.ndarray) -> int | None:
     is_counter = to_host((following - here == (following - here)[:, :1]).all(axis=1))
     is_key = is_sorted & ~is_counter & (np.array([table.kinds[column] for column in columns]) != "date")
     # Sorting by a column makes all that follow it drift slowly, so then only quick drift counts.
-    likeness, z = _likeness(here, following, max(2, len(rows) // (20 if is_key.any() else 2)))
+    lag = max(2, len(rows) // (20 if is_key.any() else 2))
+    if is_key.any() and _likeness(y_here, y_following, lag)[1][0] < _PLAIN_Z / 2:
+        return None
+    likeness, z = _likeness(here, following, lag)
     likeness[is_sorted | (z < _PLAIN_Z)] = 0
-    return int(columns[likeness.argmax()]) if likeness.max() > (0.5 if is_key.any() else 0.2) else None
+    return int(columns[likeness.argmax()]) if likeness.max() > _PLAIN_LIKENESS else None
 
 
 def _is_sorted(values: Array) -> np.ndarray:

@@ -12,7 +12,7 @@ from scipy.special import chdtrc, fdtrc
 
 from gpuboruta.dataset.binning import MISSING
 from gpuboruta.dataset.dataset import Dataset
-from gpuboruta.dataset.dependence import IN_TIME, INDEPENDENT, PANEL
+from gpuboruta.dataset.dependence import IN_TIME, INDEPENDENT
 from gpuboruta.forest.shadows import lay_out
 from gpuboruta.luck.sums import Tally
 from gpuboruta.table import Array, array_module, count_codes, to_host
@@ -104,7 +104,7 @@ def _against_own_shadows(
     """Dependent rows widen the null. A scaled chi-squared with the shadows' mean and variance follows it."""
     mean = np.maximum(null.mean(axis=0), 1e-9)
     shape = np.minimum(freedom, 2 * mean**2 / np.maximum(null.var(axis=0, ddof=1), 1e-18))
-    if kind in (IN_TIME, PANEL):  # a smooth series resembles another twice as much as its shifts do
+    if kind == IN_TIME:  # a smooth series resembles another twice as much as its shifts do
         mean = mean * np.clip(mean / freedom, 1, 2)
     counted = (null >= chi_squared).sum(axis=0) / N_SHADOWS
     return np.maximum(fdtrc(shape, N_SHADOWS * shape, chi_squared / mean), counted)

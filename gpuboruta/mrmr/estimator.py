@@ -14,6 +14,7 @@ from gpuboruta.core.device import choose_device, thread_count
 from gpuboruta.core.parameters import FUNCTION, check_parameters, one_of, whole
 from gpuboruta.core.progress import Progress, Verbose, pulsing, watching
 from gpuboruta.core.seeds import draw_seed
+from gpuboruta.dataset.structure import cluster_cautions
 from gpuboruta.filters.chance import Chance, notes_on
 from gpuboruta.filters.guarding import guarded_blocks
 from gpuboruta.filters.scores import METHODS, name_index, read_target_for
@@ -151,7 +152,8 @@ class MRMR(Selector):
             columns, jointly = [pick.column for pick in found], self.relevance != method
             self.chance_ = chance.of(columns if jointly else columns[:_BEST_PICKS], jointly)
 
-        self._remember(table, target, device, seed, [*blocks.sample.notes, *notes_on(self.chance_)], "")
+        notes = [*cluster_cautions(table, groups), *blocks.sample.notes, *notes_on(self.chance_)]
+        self._remember(table, target, device, seed, notes, "")
         self.picks_, self.relevance_ = found, relevance
         self.stop_reason_ = "k columns were picked"
         if len(found) < self.k:

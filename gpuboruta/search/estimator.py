@@ -17,6 +17,7 @@ from gpuboruta.core.progress import Progress, Verbose, Watcher, pulsing, watchin
 from gpuboruta.core.seeds import draw_seed
 from gpuboruta.dataset.dataset import prepare
 from gpuboruta.dataset.preparation import Vectors
+from gpuboruta.dataset.structure import cluster_cautions
 from gpuboruta.engines.models import task_for
 from gpuboruta.filters.chance import Chance, notes_on
 from gpuboruta.filters.sample import Sample, read_sample
@@ -189,6 +190,7 @@ class SubsetSearch(Selector):
                 chance = Chance(table, judge.sample).of(chosen, jointly=True)
                 notes = [*judge.sample.notes, *notes_on(chance)]
 
+        notes = [*cluster_cautions(table, groups), *notes]
         self._remember(table, target, judge.engine, seed, notes, space.stop_reason)
         self.chance_ = chance
         self.support_ = np.isin(np.arange(table.n_columns), chosen)

@@ -106,8 +106,8 @@ def read_target(y: Any, table: Table, task: str = "auto", remedy: str = "pass ta
     if y is None:
         raise ValueError("This selector requires y to be passed, but the target y is None.")
     if task == "survival" or is_structured(y):
-        if task not in ("auto", "survival"):
-            raise ValueError(f"y holds events and times, so the task is survival and not {task}.")
+        if task == "classification":
+            raise ValueError("y holds events and times, which are no classes.")
         times, events = read_times_and_events(y, table)
         reason = "as asked" if task == "survival" else "y holds events and times"
         return SurvivalTarget(martingale_residuals(times, events), times, events, reason=reason)

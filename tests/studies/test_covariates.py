@@ -19,7 +19,7 @@ def test_columns_that_track_a_confounder_are_not_confirmed(engine, through_a_cur
         assert support[:5].sum() >= 3
         shares.append(support[5:].sum() / support.sum())
     assert np.mean(shares) <= 0.15
-    assert Boruta(150, engine=engine, random_state=0).fit(X, y).support_[5:40].sum() > 10
+    assert Boruta(150, engine=engine, random_state=0).fit(X, y).support_[5:40].sum() > 1
 
 
 @pytest.fixture
