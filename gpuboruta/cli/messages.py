@@ -7,20 +7,76 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from gpuboruta.report.labels import printable
+from gpuboruta.report.wording import QUOTATION, Rules, pieces, reword
 
-_PARAMETER = re.compile(r"\b(task|engine|strategy)='(\w+)'")
+# Those that are also English words count as parameters only before "=".
+_FLAGS_BEFORE_VALUES = {
+    "task": "--task",
+    "engine": "--engine",
+    "strategy": "--method",
+    "groups": "--groups",
+    "k": "-k",
+    "fdr": "--fdr",
+    "alpha": "--alpha",
+}
+_FLAGS = {
+    "time_ordered": "--time",
+    "sample_weight": "--weights",
+    "adjust_for": "--adjust-for",
+    "max_iter": "--max-iter",
+    "max_size": "-k",
+    "n_estimators": "--trees",
+    "n_jobs": "--threads",
+    "keep_tentative": "--keep-tentative",
+    "rough_fix": "--rough-fix",
+    "random_state": "--seed",
+}
+
+
+def _as_option(found: re.Match[str]) -> str:
+    flag, value = (_FLAGS | _FLAGS_BEFORE_VALUES)[found[1]], found[2]
+    if value in (None, "True"):
+        return flag
+    return f"{flag} " + re.sub(r"^'(\w+)'$", r"\1", value)
+
+
+_VALUE = rf"({QUOTATION}|True|\d+(?:\.\d+)?)"
+_COMMAND_WORDS: Rules = {
+    r"\s+": " ",
+    # The command has no option for these.
+    r"max_subsets is ([\d,]+)": r"the limit is \1",
+    r", raise max_subsets,": "",
+    r"\banother strategy\b": "another --method",
+    r"\bsample_fraction=0\.5 leaves\b": "--stability takes half of the table. That leaves",
+    r"With sample_fraction=0\.5": "With --stability",
+    r"Raise sample_fraction": "Run without --stability",
+    rf"(?<![\w-])({'|'.join(_FLAGS)})\b(?:={_VALUE}|\(\))?": _as_option,
+    rf"(?<![\w-])({'|'.join(_FLAGS_BEFORE_VALUES)})={_VALUE}": _as_option,
+    r"^(groups|fdr|alpha)(?= has| must)": r"--\1",
+    r"\bk columns were\b": "as many columns as -k asks for were",
+    r" or 'auto'": " or auto",
+    r"\btarget y\b": "target",
+    r"\bsample\(s\)": "row(s)",
+    r"(?:^|(?<=\. ))X(?= )": "The table",
+    r"(?:^|(?<=\. ))y(?= )": "The target",
+    r"(?<= )X(?= (?:has|is|does)\b)": "the table",
+    r"(?<=[ (])y(?= (?:has|is|was|holds)\b)": "the target",
+    r"\b(of|to) y\b": r"\1 the target",
+}
+
+
+def for_terminal(message: str) -> str:
+    """On one line, without control characters, and with quoted names as they were typed."""
+    return printable("".join(mark + text + mark for text, mark in pieces(message)))
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    print(for_terminal(message), file=sys.stderr, flush=True)
 
 
 def in_command_words(message: str) -> str:
     """A message of the Python API, with options where it names parameters."""
-    message = _PARAMETER.sub(lambda found: f"--{found[1].replace('strategy', 'method')} {found[2]}", message)
-    message = message.replace(" or 'auto'", " or auto").replace("X has ", "The table has ")
-    message = re.sub(r"^y holds", "The target holds", message.replace("target y ", "target "))
-    return " ".join(message.replace("If y is", "If it is").replace("but y holds", "but it holds").split())
+    return reword(message, _COMMAND_WORDS).strip()
 
 
 def describe_error(error: Exception) -> str:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 import gpuboruta
 from gpuboruta.cli.inputs import check_destinations, check_report_name, find_columns, read_options, seed_of
-from gpuboruta.cli.messages import warnings_as_notes
+from gpuboruta.cli.messages import in_command_words, warnings_as_notes
 from gpuboruta.cli.methods import build_selector
 from gpuboruta.core.progress import Verbose
 from gpuboruta.files import FileError, Sheet, check_format, read_sheet, read_values, write_sheet
@@ -27,6 +27,7 @@ class Listener:
     """Hears how a selection is going. This one ignores it."""
 
     verbose: Verbose = "auto"  # for the selector
+    words = staticmethod(in_command_words)  # for the report's advice
 
     def stage(self, message: str) -> None: ...
 
@@ -46,6 +47,7 @@ class Selection:
     excluded: list[str]
     passed_through: list[str]
     notes: list[str]
+    written: list[str]  # the reduced table's columns
 
 
 def select_from_file(options: argparse.Namespace, listener: Listener) -> Selection:
@@ -94,17 +96,18 @@ def select_from_file(options: argparse.Namespace, listener: Listener) -> Selecti
     result = selector.plain_result()
     findings = examine_columns(result, X, y)
 
+    written = [*selector.selected_, *passed_through, target]
     if options.output:
         listener.file_stage(f"Writing {options.output.name}")
-        write_sheet(sheet, [*selector.selected_, *passed_through, target], options.output, reading)
+        write_sheet(sheet, written, options.output, reading)
     if options.report:
         listener.file_stage(f"Writing {options.report.name}")
         roles = {"Excluded": excluded, "Passed through, outside the fit": passed_through}
         listed = [f"{role}: {quoted(names, 30)}." for role, names in roles.items() if names]
-        origin = Origin(options.file.name, target, _command(options, seed), [*notes, *listed])
+        origin = Origin(options.file.name, target, _command(options, seed), [*notes, *listed], listener.words)
         save(render_report(result, findings, stability, origin), options.report)
     return Selection(
-        result, target, findings, stability, rows_without_target, excluded, passed_through, notes
+        result, target, findings, stability, rows_without_target, excluded, passed_through, notes, written
     )
 
 

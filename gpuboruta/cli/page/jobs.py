@@ -1,104 +1,93 @@
-"""Uploaded files, and the selections that run on them one at a time."""
+"""Selections, run one at a time in a second process."""
 
 import argparse
 import queue
-import secrets
-import shutil
 import threading
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import IO, Any
+from functools import partial
+from typing import Any
 
-from gpuboruta.cli.messages import describe_error
-from gpuboruta.cli.selection import Listener, select_from_file
+from gpuboruta.cli.child import Child, ChildLost
+from gpuboruta.cli.page import worker
+from gpuboruta.cli.page.controls import Choices
+from gpuboruta.cli.page.words import Problem
 
-KEPT_UPLOADS = 5
+_LOST = (
+    "The run ended without an answer, perhaps for lack of memory. "
+    "Close other programs, or give some columns the role “Leave out”, and try again."
+)
 
 
-class Cancelled(Exception):
-    pass
-
-
-@dataclass
-class Job(Listener):
+@dataclass(eq=False)
+class Job:
+    name: str
+    choices: Choices
     options: argparse.Namespace
-    state: str = "running"  # then "done" or "failed"
-    message: str = "Waiting for the run before this one"
-    share: float | None = None  # of the most rounds
-    notes: list[str] = field(default_factory=list)
-    cancelled: bool = False
+    state: str = "waiting"  # then "running", and "done", "failed" or "stopped"
+    stage: str = "Starting"
+    step: str = ""
+    share: float | None = None
+    problem: Problem | None = None
+    written: list[str] = field(default_factory=list)  # the reduced table's columns
 
-    def __post_init__(self) -> None:
-        self.verbose = self._show
-
-    def stage(self, message: str) -> None:
-        if self.cancelled:
-            raise Cancelled
-        self.message = message
-
-    def note(self, message: str) -> None:
-        self.notes.append(message)
-
-    def _show(self, state: Any) -> None:
-        self.stage(f"Step {len(state):,}: {state}")
-        self.share = len(state) / (self.options.max_iter or 99) if self.options.method == "boruta" else None
-
-    def run(self) -> None:
-        try:
-            result = select_from_file(self.options, self).result
-        except Cancelled:
-            self.message, self.state = "Stopped.", "failed"
-        except Exception as error:  # the page shows it, as the command would print it
-            self.message, self.state = describe_error(error), "failed"
-        else:
-            self.message = f"Selected {len(result.selected):,} of {len(result.names):,} columns."
-            self.state = "done"
+    @property
+    def is_active(self) -> bool:
+        return self.state in ("waiting", "running")
 
 
-@dataclass
-class Upload:
-    folder: Path
-    file: Path
-    job: Job | None = None
+class Runner:
+    """Compiling, reading and a long round cannot be interrupted, so a run is stopped by ending its process."""
 
-
-class Workspace:
-    """The latest few uploads, each under a token that only its uploader knows."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.uploads: dict[str, Upload] = {}
+    def __init__(self) -> None:
+        self.running: Job | None = None
+        self._child = Child(patience=None)
         self._lock = threading.Lock()
-        self._waiting: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
-        threading.Thread(target=self._work, daemon=True).start()
+        self._waiting: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._thread.start()
 
-    def add(self, name: str, stream: IO[bytes]) -> str:
-        token = secrets.token_urlsafe(16)
-        upload = Upload(self.folder / token, self.folder / token / "upload" / name)
-        upload.file.parent.mkdir(parents=True)
-        with upload.file.open("wb") as file:
-            shutil.copyfileobj(stream, file)
+    def warm_up(self) -> None:
+        self._waiting.put(partial(self._child.call, worker.warm_up))
+
+    def start(self, job: Job) -> None:
+        self._waiting.put(partial(self._run, job))
+
+    def stop(self, job: Job | None) -> None:
         with self._lock:
-            idle = [key for key, old in self.uploads.items() if not old.job or old.job.state != "running"]
-            for key in idle[: max(0, len(self.uploads) + 1 - KEPT_UPLOADS)]:
-                shutil.rmtree(self.uploads.pop(key).folder, ignore_errors=True)
-            self.uploads[token] = upload
-        return token
-
-    def start(self, upload: Upload, options: argparse.Namespace) -> None:
-        self.cancel(upload)
-        upload.job = Job(options)
-        self._waiting.put(upload.job)
-
-    def cancel(self, upload: Upload) -> None:
-        if upload.job:
-            upload.job.cancelled = True
+            if job and job.is_active:
+                job.state, job.stage, job.step = "stopped", "Stopped.", ""
+                if job is self.running:
+                    self._child.stop()
 
     def close(self) -> None:
-        for upload in list(self.uploads.values()):
-            self.cancel(upload)
         self._waiting.put(None)
+        while self._thread.is_alive():  # it may be about to start a process
+            self._child.close()
+            self._thread.join(0.05)
+        self._child.__exit__()
 
     def _work(self) -> None:
-        while job := self._waiting.get():
-            job.run()
+        while task := self._waiting.get():
+            with suppress(ChildLost):
+                task()
+
+    def _run(self, job: Job) -> None:
+        def hear(news: dict[str, Any]) -> None:
+            with self._lock:
+                if job.is_active:
+                    vars(job).update(news)
+                else:  # it was stopped before its process began
+                    self._child.stop()
+
+        with self._lock:
+            if not job.is_active:
+                return
+            self.running, job.state = job, "running"
+        try:
+            hear(self._child.call(worker.select, job.options, hear=hear))
+        except (ChildLost, OSError):
+            hear({"state": "failed", "problem": {"message": _LOST, "control": None}})
+        finally:
+            self.running = None

@@ -1,150 +1,131 @@
-"use strict";
-const POLL_MILLISECONDS = 250;
-const byId = (id) => document.getElementById(id);
+// From an upload to a run.
+import { clearProblem, showProblem, showStatus } from "./bar.js";
+import { checkNumbers, choices, listSheets, readingChoices, restoreChoices } from "./choices.js";
+import { showColumns } from "./columns.js";
+import { byId, count, element } from "./dom.js";
+import { recall, remember } from "./memory.js";
+import { hideResult, markIfStale } from "./result.js";
+import { STALE, follow, isRunning, stopFollowing } from "./run.js";
+import { Problem, ask } from "./server.js";
+
 const form = byId("form");
-let fileUrl = null;
-let latestAction = 0; // an answer to an earlier action is dropped
+let upload = null; // its `url` and `name`
+let latestFile = null;
+let reading = null; // a promise of the latest preview
 
-async function ask(url, method, body) {
-  const response = await fetch(url, { method, body }).catch(() => {
-    throw new Error("gpuboruta is not answering. Is it still running?");
-  });
-  const answer = await response.json().catch(() => ({ error: response.statusText }));
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
-}
-
-function choices() {
-  const body = new URLSearchParams(new FormData(form));
-  const missing = body.get("na").split(/\r?\n/);
-  body.delete("na");
-  missing.forEach((value) => body.append("na", value.trim()));
-  return body;
-}
-
-function showNotes(notes) {
-  byId("notes").replaceChildren(
-    ...notes.map((note) => Object.assign(document.createElement("li"), { textContent: note })),
-  );
-}
-
-async function act(message, work) {
-  const action = ++latestAction;
-  const isLatest = () => action === latestAction;
-  byId("error").hidden = byId("result").hidden = byId("stop").hidden = true;
-  byId("working").hidden = false;
-  byId("run").disabled = true;
-  byId("progress").removeAttribute("value");
-  byId("status").textContent = message;
-  showNotes([]);
-  try {
-    await work(isLatest);
-  } catch (error) {
-    if (!isLatest()) return;
-    byId("status").textContent = "";
-    Object.assign(byId("error"), { textContent: error.message, hidden: false });
-    for (const [, name] of error.message.matchAll(/--([a-z-]+)/g)) {
-      const group = form.elements[name]?.closest("details");
-      if (group) group.open = true;
-    }
-  }
-  if (!isLatest()) return;
-  byId("working").hidden = true;
-  byId("run").disabled = false;
-}
-
-function listColumns(names) {
-  for (const list of form.querySelectorAll("#target, .columns")) {
-    const chosen = new Set(Array.from(list.selectedOptions, (option) => option.value));
-    list.replaceChildren(...(list.multiple ? [] : [new Option("Choose a column", "")]));
-    for (const name of names) list.add(new Option(name, name, false, chosen.has(name)));
-  }
-}
-
-async function readColumns(isLatest) {
-  const table = await ask(`${fileUrl}/columns`, "POST", choices());
-  if (!isLatest()) return;
-  listColumns(table.columns);
-  byId("file-facts").textContent =
-    `${table.rows.toLocaleString("en")} rows, ${table.columns.length.toLocaleString("en")} columns`;
-  byId("status").textContent = "";
-  showNotes(table.notes);
-}
-
-function upload(file) {
+async function send(file) {
   if (!file) return;
-  act("Reading the file", async (isLatest) => {
-    if (fileUrl) fetch(`${fileUrl}/run`, { method: "DELETE" });
-    form.hidden = true;
-    byId("file-name").textContent = file.name;
-    byId("file-facts").textContent = "";
-    const limit = Number(byId("file").dataset.maxBytes);
-    if (file.size > limit) {
-      throw new Error(`The limit is ${limit / 1e6} MB. Use gpuboruta select, or serve with a larger --max-upload.`);
-    }
-    const { token } = await ask(`files?name=${encodeURIComponent(file.name)}`, "PUT", file);
-    if (!isLatest()) return;
-    fileUrl = `files/${token}`;
-    form.reset();
-    listColumns([]);
-    followMethod();
-    form.hidden = false;
-    await readColumns(isLatest);
-  });
+  latestFile = file;
+  const limit = Number(byId("file").dataset.maxBytes);
+  if (file.size > limit) {
+    throw new Problem(`That file is over the limit of ${count(limit / 1e6)} MB. Choose a smaller one.`);
+  }
+  clearProblem();
+  showStatus("Sending the file", { isBusy: true });
+  const { key } = await ask("PUT", `files?name=${encodeURIComponent(file.name)}`, file);
+  if (file !== latestFile) return;
+  if (upload) ask("DELETE", `${upload.url}/run`).catch(() => {}); // it may have expired
+  await open({ url: `files/${key}`, name: file.name }, {});
 }
 
-async function run(isLatest) {
-  const url = fileUrl;
-  let job = await ask(`${url}/run`, "POST", choices());
-  byId("stop").hidden = false;
-  while (isLatest()) {
-    byId("status").textContent = job.message;
-    if (job.share !== null) byId("progress").value = job.share;
-    showNotes(job.notes);
-    if (job.state === "failed") throw new Error(job.message);
-    if (job.state === "done") return showResult(url);
-    await new Promise((resume) => setTimeout(resume, POLL_MILLISECONDS));
-    job = await ask(`${url}/run`, "GET");
+async function open(opened, saved) {
+  upload = opened;
+  stopFollowing();
+  hideResult();
+  showColumns(null);
+  form.hidden = byId("run").hidden = true;
+  byId("drop").classList.add("filled");
+  byId("file-name").textContent = opened.name;
+  byId("file-facts").textContent = "";
+  const sheets = await ask("GET", `${opened.url}/sheets`).catch(() => []); // the preview says what is wrong
+  if (opened !== upload) return;
+  listSheets(sheets);
+  restoreChoices(saved);
+  noteChoices();
+  form.hidden = byId("run").hidden = false;
+  const read = readAgain();
+  if (saved.target) follow(opened.url);
+  await read;
+}
+
+function readAgain() {
+  const mine = (reading = readColumns().then(
+    (table) => mine === reading && showTable(table),
+    (problem) => {
+      if (mine !== reading) return;
+      showTable(null);
+      throw problem;
+    },
+  ));
+  return mine;
+}
+
+async function readColumns() {
+  checkNumbers(byId("reading"));
+  clearProblem();
+  if (!isRunning()) showStatus("Reading the file", { isBusy: true });
+  return ask("POST", `${upload.url}/columns`, readingChoices());
+}
+
+function showTable(table) {
+  showColumns(table?.columns);
+  byId("notes").replaceChildren(...(table?.notes ?? []).map((note) => element("li", note)));
+  const size = table ? `${count(table.rows)} rows, ${count(table.columns.length)} columns. ` : "";
+  byId("file-facts").textContent = `${size}Drop or choose another file to start again.`;
+  if (!isRunning()) showStatus("");
+  noteChoices();
+}
+
+function noteChoices() {
+  remember({ upload, choices: choices() });
+  const isStale = markIfStale();
+  if (!isRunning() && (isStale || byId("status").textContent === STALE)) showStatus(isStale ? STALE : "");
+}
+
+async function run() {
+  const { url } = upload;
+  // A field that was left for this button has just begun a reading, which may change the columns.
+  await reading.catch(readAgain);
+  checkNumbers(form);
+  if (!choices().target.length) throw new Problem("Choose “The column to explain” first.", "target");
+  clearProblem();
+  noteChoices();
+  stopFollowing();
+  showStatus("Starting", { isBusy: true });
+  try {
+    await ask("POST", `${url}/run`, choices());
+  } finally {
+    if (url === upload.url) follow(url); // it may have started although the answer was lost
   }
 }
 
-function showResult(url) {
-  byId("download").href = `${url}/output`;
-  byId("download-report").href = `${url}/report`;
-  byId("report").src = `${url}/report?show=${latestAction}`;
-  byId("result").hidden = false;
+async function resume(saved) {
+  if (!saved?.upload) return;
+  const isGone = await ask("GET", `${saved.upload.url}/run`).then(() => false, ({ status }) => status === 404);
+  if (isGone) remember(null);
+  else if (!latestFile) await open(saved.upload, saved.choices);
 }
 
-function fitReport() {
-  const frame = byId("report");
-  frame.style.height = `${(frame.contentDocument?.documentElement.offsetHeight ?? 0) + 4}px`;
-}
-
-function followMethod() {
-  const isBoruta = byId("method").value === "boruta";
-  byId("k").disabled = isBoruta;
-  byId("tentative").disabled = !isBoruta;
-}
-
-byId("file").addEventListener("change", (event) => {
-  upload(event.target.files[0]);
-  event.target.value = ""; // so that the same file can be chosen again after an edit
+byId("file").addEventListener("change", ({ target }) => {
+  send(target.files[0]).catch(showProblem);
+  target.value = ""; // so that the same file can be chosen again after an edit
 });
 for (const name of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(name, (event) => {
     event.preventDefault();
     byId("drop").classList.toggle("over", name === "dragover");
-    if (name === "drop") upload(event.dataTransfer.files[0]);
+    if (name === "drop") send(event.dataTransfer.files[0]).catch(showProblem);
   });
 }
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  act("Starting", run);
+  run().catch(showProblem);
 });
-form.addEventListener("change", (event) => {
-  if (event.target.matches(".layout")) act("Reading the file", readColumns);
+form.addEventListener("change", ({ target }) => {
+  if (target.matches("[aria-invalid]")) clearProblem();
+  noteChoices();
+  if (target.matches("#reading *, .as-text *")) readAgain().catch(showProblem);
 });
-byId("method").addEventListener("change", followMethod);
-byId("stop").addEventListener("click", () => fetch(`${fileUrl}/run`, { method: "DELETE" }));
-byId("report").addEventListener("load", fitReport);
-window.addEventListener("resize", fitReport);
+byId("stop").addEventListener("click", () => ask("DELETE", `${upload.url}/run`).catch(showProblem));
+byId("stop-other").addEventListener("click", () => ask("DELETE", `${upload.url}/blocker`).catch(showProblem));
+resume(recall()).catch(showProblem);

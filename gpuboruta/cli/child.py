@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import tempfile
+import threading
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -21,7 +22,8 @@ class ChildLost(Exception):
 class Child:
     """Starts at the first call, and again after it is lost or stopped."""
 
-    def __init__(self) -> None:
+    def __init__(self, patience: float | None = PATIENCE) -> None:
+        self._patience = patience
         self._folder = tempfile.TemporaryDirectory(prefix="gpuboruta-", ignore_cleanup_errors=True)
         self._log = Path(self._folder.name, "output")
         self._process: Any = None
@@ -34,20 +36,26 @@ class Child:
         self.close()
         self._folder.cleanup()
 
-    def call(self, function: Callable[..., Answer], *arguments: Any) -> Answer:
+    def call(
+        self, function: Callable[..., Answer], *arguments: Any, hear: Callable[[Any], None] | None = None
+    ) -> Answer:
+        """With `hear`, the function's last argument is one that sends it news."""
         if self._closed:
-            raise ChildLost("the check was stopped")
+            raise ChildLost("it was stopped")
         if self._process is None or not self._process.is_alive():
             self._start()
         try:
-            self._pipe.send((function, arguments))
-            if self._pipe.poll(PATIENCE):
-                return self._pipe.recv()
+            self._pipe.send((function, arguments, hear is not None))
+            while self._pipe.poll(self._patience):
+                is_news, message = self._pipe.recv()
+                if not (hear and is_news):
+                    return message
+                hear(message)
         except (EOFError, OSError):
             self._process.join()
             raise ChildLost(self._how_it_ended()) from None
         self.stop()
-        raise ChildLost(f"no answer came in {PATIENCE} s")
+        raise ChildLost(f"no answer came in {self._patience} s")
 
     def stop(self) -> None:
         if self._process is not None:
@@ -76,10 +84,16 @@ class Child:
 
 def _serve(pipe: Connection, log: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
+    sending = threading.Lock()
+
+    def tell(news: Any) -> None:
+        with sending:
+            pipe.send((True, news))
+
     with log.open("ab") as output:
         for stream in (1, 2):  # below Python, where compiled libraries write
             os.dup2(output.fileno(), stream)
         while True:
-            function, arguments = pipe.recv()
+            function, arguments, is_heard = pipe.recv()
             output.truncate(0)
-            pipe.send(function(*arguments))
+            pipe.send((False, function(*arguments, tell) if is_heard else function(*arguments)))
