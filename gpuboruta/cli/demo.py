@@ -7,8 +7,9 @@ import pandas as pd
 
 import gpuboruta
 from gpuboruta.cli.inputs import check_destinations, check_report_name
-from gpuboruta.cli.messages import say
+from gpuboruta.cli.messages import in_command_words, say
 from gpuboruta.cli.results import describe
+from gpuboruta.report.answer import Answer
 from gpuboruta.report.html import Origin, examine_columns, render_report, save
 
 TARGET = "price"
@@ -65,11 +66,13 @@ def run(options: argparse.Namespace) -> None:
     X, y = sales.drop(columns=TARGET), sales[TARGET]
     print(f"Which of {X.shape[1]} columns explain the price of {len(X)} made-up house sales?\n", flush=True)
     result = gpuboruta.Boruta(engine=options.engine, random_state=SEED).fit(X, y).plain_result()
-    print(describe(result))
+    print(describe(Answer(result)))
     print(f"\nThe prices were made from {', '.join(CAUSES)}; {RELATED[0]} follows {CAUSES[0]}.")
     print("On your own table: gpuboruta select FILE --target COLUMN --report report.html", flush=True)
     if options.report:
-        origin = Origin("made-up house sales", TARGET, "gpuboruta demo --report report.html")
+        origin = Origin(
+            "made-up house sales", TARGET, "gpuboruta demo --report report.html", words=in_command_words
+        )
         save(render_report(result, examine_columns(result, X, y), origin=origin), options.report)
     for path in filter(None, (options.save, options.report)):
         say(f"Wrote {path}")

@@ -1,48 +1,60 @@
 """A fitted selector as a table for people, or as JSON for programs."""
 
 import json
-from collections.abc import Sequence
+import math
 from typing import Any
 
 import pandas as pd
 
-from gpuboruta.report.html import format_cell
-from gpuboruta.report.labels import display_width, shorten
-from gpuboruta.report.results import Result, Verdicts
+from gpuboruta.cli.messages import for_terminal, in_command_words
+from gpuboruta.report.answer import Answer
+from gpuboruta.report.labels import display_width, printable, short_labels
+from gpuboruta.report.results import Result, Steps, Verdicts, _first_few
 from gpuboruta.report.stability import describe as describe_stability
+from gpuboruta.report.tables import Column, figures
 
 MAX_REJECTED_ROWS = 20
 BAR_WIDTH = 20
+CELL_WIDTH = 48
+_SURPRISING_REJECTIONS = {
+    "linked": "although linked to the target on their own",
+    "lucky": "since luck could explain their high hit rates",
+}
 
 
-def describe(result: Result, stability: Any = None) -> str:
+def describe(answer: Answer) -> str:
     """The result, in lines for a terminal."""
-    lines = (
-        _verdict_lines(result, stability) if isinstance(result, Verdicts) else _step_lines(result, stability)
-    )
-    if stability is not None:
-        lines.append(describe_stability(stability.attrs))
+    result = answer.result
+    lines = [f"Caution: {_said(caution)}\n" for caution in answer.cautions()]
+    if isinstance(result, Verdicts):
+        lines += _verdict_lines(answer, result)
+    else:
+        lines += [*_table(figures(result)), "", f"{result.tally()}: {_said(result.stop_reason)}."]
+    lines.append(answer.headline() + (f": {_marked_names(answer)}" if answer.kept else "."))
+    lines += filter(None, [_said(answer.chance())])
+    if answer.stability is not None:
+        lines.append(describe_stability(answer.stability.attrs))
     lines.append(f"Task: {result.task}. Engine: {result.engine}. Seed: {result.seed}.")
-    return "\n".join([*lines, *(f"Note: {note}." for note in result.notes)])
+    return "\n".join([*lines, *(f"Note: {_said(note)}" for note in answer.notes())])
 
 
-def _verdict_lines(result: Verdicts, stability: Any) -> list[str]:
+def _said(message: str) -> str:
+    return for_terminal(in_command_words(message))
+
+
+def _marked_names(answer: Answer) -> str:
+    marks = {name: f" ({'; '.join(marks)})" for name, marks in answer.marks.items()}
+    return ", ".join(printable(name) + marks.get(name, "") for name in answer.kept)
+
+
+def _verdict_lines(answer: Answer, result: Verdicts) -> list[str]:
     shown = result.best_first()[: (result.decisions != "rejected").sum() + MAX_REJECTED_ROWS]
-    summary = result.summary.iloc[shown]
-    lengths = (BAR_WIDTH * summary.median_importance / summary.median_importance.abs().max()).fillna(0)
-    columns = {
-        "column": summary.index,
-        "decision": summary.decision,
-        "hit rate": [f"{rate:.0%}" for rate in summary.hit_rate],
-        **(
-            {}
-            if stability is None
-            else {"subsamples": [f"{f:.0%}" for f in stability.frequency[summary.index]]}
-        ),
-        "importance": [_importance(value) for value in summary.median_importance],
-        "": ["#" * round(length) for length in lengths],
-    }
-    lines = _table(columns, right=("hit rate", "subsamples", "importance"))
+    table = figures(result, len(shown))
+    names, importances = table[0].cells, result.summary["median_importance"].iloc[shown]
+    if answer.stability is not None:
+        table.insert(-1, Column("subsamples", [f"{answer.frequencies[name]:.0%}" for name in names]))
+    lengths = (BAR_WIDTH * importances / importances.abs().max()).fillna(0)
+    lines = _table([*table, Column("", ["#" * round(length) for length in lengths], "prose")])
     if hidden := len(result.names) - len(shown):
         lines.append(f"... and {hidden:,} more rejected")
     lines += ["", f"{result.tally()}."]
@@ -50,37 +62,21 @@ def _verdict_lines(result: Verdicts, stability: Any) -> list[str]:
         lines.append(
             "Tentative columns are too close to call, and not selected: see --rough-fix, --keep-tentative."
         )
+    rejections = answer.rejections()
+    for reason, words in _SURPRISING_REJECTIONS.items():
+        if reason in rejections:
+            lines.append(f"Rejected, {words}: {printable(_first_few(rejections[reason]))}")
     return lines
 
 
-def _importance(value: float) -> str:
-    return "" if pd.isna(value) else f"{value:.2f}"
-
-
-def _step_lines(result: Result, stability: Any) -> list[str]:
-    steps = result.summary.reset_index(names=result.summary.index.name or "column")
-    steps = steps.drop(columns="subset", errors="ignore")
-    columns = {str(name).replace("_", " "): list(map(format_cell, steps[name])) for name in steps}
-    numeric = [str(name).replace("_", " ") for name in steps.select_dtypes("number")]
-    names = [
-        shorten(name) + ("" if stability is None else f" ({stability.frequency[name]:.0%} of subsamples)")
-        for name in result.selected
-    ]
-    return [
-        *_table(columns, numeric),
-        "",
-        f"Selected {len(names):,} of {len(result.names):,}: {', '.join(names)}",
-    ]
-
-
-def _table(columns: dict[str, Any], right: Sequence[str]) -> list[str]:
+def _table(columns: list[Column]) -> list[str]:
     padded = []
-    for heading, values in columns.items():
-        cells = [shorten(cell, 48) for cell in (heading, *values)]
-        width = max(map(display_width, cells))
-        gaps = [" " * (width - display_width(cell)) for cell in cells]
+    for heading, cells, kind in columns:
+        texts = [heading, *short_labels(map(for_terminal, cells) if kind == "prose" else cells, CELL_WIDTH)]
+        width = max(map(display_width, texts))
+        gaps = [" " * (width - display_width(text)) for text in texts]
         padded.append(
-            [gap + cell if heading in right else cell + gap for cell, gap in zip(cells, gaps, strict=True)]
+            [gap + text if kind == "number" else text + gap for text, gap in zip(texts, gaps, strict=True)]
         )
     return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
 
@@ -88,10 +84,19 @@ def _table(columns: dict[str, Any], right: Sequence[str]) -> list[str]:
 def as_record(result: Result) -> dict[str, Any]:
     """The result, in values that JSON can hold."""
     record = {"selected": result.selected, "task": result.task, "engine": result.engine, "seed": result.seed}
+    record |= {
+        "stop_reason": in_command_words(result.stop_reason),
+        "cautions": list(map(in_command_words, result.cautions)),
+    }
     if isinstance(result, Verdicts):
-        record |= {**result.by_verdict(), "rounds": len(result.history)}
+        record |= {**result.by_verdict(), "rounds": len(result.history), "fdr": result.fdr}
+        record |= {"linked": result.linked, "rough_fixed": result.rough_fixed}
+    elif isinstance(result, Steps):
+        record["chance"] = None if math.isnan(result.chance) else result.chance
     return record | {"summary": frame_records(result.summary)}
 
 
 def frame_records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    return json.loads(frame.reset_index(names=frame.index.name or "column").to_json(orient="records"))
+    """With None for what is not finite. pandas' own JSON would round a small p-value to 0."""
+    rows = frame.reset_index(names=frame.index.name or "column").to_dict("records")
+    return json.loads(json.dumps(rows), parse_constant=lambda _: None)

@@ -4,9 +4,10 @@ import argparse
 import json
 import sys
 
-from gpuboruta.cli.messages import say
+from gpuboruta.cli.messages import in_command_words, say
 from gpuboruta.cli.results import as_record, describe, frame_records
 from gpuboruta.cli.selection import Listener, Selection, select_from_file
+from gpuboruta.report.answer import Answer
 
 MAX_WARNINGS = 10
 
@@ -25,22 +26,24 @@ class _Terminal(Listener):
 
 def run(options: argparse.Namespace) -> None:
     selection = select_from_file(options, _Terminal())
+    answer = Answer(selection.result, selection.findings, selection.stability)
     if options.json:
-        print(json.dumps(_record(selection, options.method), indent=2))
+        print(json.dumps(_record(selection, answer, options.method), indent=2))
     else:
-        print(describe(selection.result, selection.stability), flush=True)
-    for warning in selection.findings.warnings()[:MAX_WARNINGS]:
+        print(describe(answer), flush=True)
+    for warning in [*answer.warnings(of_kept=True), *answer.warnings(of_kept=False)][:MAX_WARNINGS]:
         say(f"Warning: {warning}")
     for path in filter(None, (options.output, options.report)):
         say(f"Wrote {path}")
 
 
-def _record(selection: Selection, method: str) -> dict[str, object]:
+def _record(selection: Selection, answer: Answer, method: str) -> dict[str, object]:
     findings, stability = selection.findings, selection.stability
     return {
         "method": method,
         "target": selection.target,
         **as_record(selection.result),
+        "chance_in_words": in_command_words(answer.chance()),
         "rows": findings.n_rows,
         "rows_without_target": selection.rows_without_target,
         "excluded": selection.excluded,
@@ -48,7 +51,7 @@ def _record(selection: Selection, method: str) -> dict[str, object]:
         "give_aways": findings.give_aways,
         "identifiers": findings.identifiers,
         "near_duplicates": findings.duplicates,
-        "notes": [*selection.notes, *selection.result.notes],
+        "notes": [*selection.notes, *map(in_command_words, selection.result.notes)],
         **(
             {}
             if stability is None

@@ -20,6 +20,7 @@ from gpuboruta.mrmr.picking import Pick, Picker
 from gpuboruta.mrmr.redundancy import Correlations
 from gpuboruta.mrmr.relevance import forest_relevance, read_relevance
 from gpuboruta.report.presenting import Selector
+from gpuboruta.report.results import Picks
 from gpuboruta.table import as_table
 
 
@@ -164,6 +165,10 @@ class MRMR(Selector):
         steps = pd.DataFrame(figures, index=index, columns=["relevance", "redundancy", "score"])
         steps.insert(0, "step", np.arange(1, len(steps) + 1))
         return steps
+
+    def plain_result(self) -> Picks:
+        """The result as plain data, from which plots and reports are made."""
+        return Picks(**self._facts(), chance=getattr(self, "chance_", np.nan), relevance=self.relevance_)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw each pick's relevance in pick order, with its redundancy.

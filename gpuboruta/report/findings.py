@@ -10,7 +10,7 @@ import pandas as pd
 
 from gpuboruta.table import NumberTarget, Table, as_table, read_target, to_host
 
-MAX_COLUMNS = 1000  # the best-ranked ones are examined
+MAX_COLUMNS = 1000  # the first of a result's order are examined
 MAX_ROWS = 20_000  # a random sample, for give-aways and duplicates
 MIN_ROWS = 20  # fewer rows agree by chance
 GIVE_AWAY_SCORE = 0.98
@@ -25,6 +25,10 @@ class ColumnFacts:
     missing: int
     distinct: int
 
+    @property
+    def is_constant(self) -> bool:
+        return self.distinct + bool(self.missing) < 2
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -34,16 +38,11 @@ class Findings:
     duplicates: list[list[Hashable]]
     n_rows: int
     sampled_rows: int
+    had_target: bool
 
-    def warnings(self) -> list[str]:
-        return [
-            f"{name!r} alone gives away the target. If it is computed from the target, or only known "
-            "afterwards, exclude it and run again."
-            for name in self.give_aways
-        ] + [
-            f"{name!r} looks like an ID. It says nothing about new rows, so exclude it."
-            for name in self.identifiers
-        ]
+    @property
+    def had_enough_rows(self) -> bool:
+        return self.sampled_rows >= MIN_ROWS
 
 
 def examine(X: Any, y: Any, task: str, order: Sequence[int]) -> Findings:
@@ -62,7 +61,7 @@ def examine(X: Any, y: Any, task: str, order: Sequence[int]) -> Findings:
             identifiers.append(name)
         ranks[at] = _ranks(values[rows])
     if len(rows) < MIN_ROWS:
-        return Findings(facts, [], [], [], table.n_rows, len(rows))
+        return Findings(facts, [], [], [], table.n_rows, len(rows), y is not None)
 
     give_aways = [] if y is None else _give_aways(ranks, table, y, task, rows)
     groups = _duplicate_groups(ranks, [facts[name].kind == "category" for name in names])
@@ -73,6 +72,7 @@ def examine(X: Any, y: Any, task: str, order: Sequence[int]) -> Findings:
         [[names[at] for at in group] for group in groups],
         table.n_rows,
         len(rows),
+        y is not None,
     )
 
 
@@ -93,34 +93,43 @@ def _looks_like_id(name: Hashable, facts: ColumnFacts, values: np.ndarray) -> bo
         return True
     if (values != np.rint(values)).any() or not np.isfinite(values).all():
         return False
-    counts_up = np.ptp(values) < 2 * len(values) or (np.diff(values) > 0).all()
+    # Whatever the order of the rows, a counter fills its range in even steps, and a measurement does not.
+    steps = np.diff(np.unique(values))
+    counts_up = np.mean(steps == steps.min()) >= 0.5
     return bool(counts_up or _ID_NAME.search(str(name)))
 
 
 def _give_aways(ranks: np.ndarray, table: Table, y: Any, task: str, rows: np.ndarray) -> list[int]:
-    """Columns in which a row's nearest neighbour nearly always has the row's own target."""
+    """Columns that tell the target in the rows that they fill, or with their gaps as one more value."""
     read = read_target(y, table, task)
     target, is_number = to_host(read.values)[rows], isinstance(read, NumberTarget)
     if is_number:
         target = _ranks(target)
-    if target.min() == target.max():
-        return []
     found = []
     for at, column in enumerate(ranks):
-        order = np.argsort(column, kind="stable")
-        gaps = np.diff(np.nan_to_num(column[order], nan=2 * len(column)), prepend=-np.inf, append=np.inf)
-        own = target[order]
-        guess = own[np.arange(len(own)) + np.where(gaps[:-1] <= gaps[1:], -1, 1)]
-        if is_number:
-            score = 1 - np.mean((own - guess) ** 2) / (2 * own.var())
-        else:
-            # One row a class is forgiven: at a boundary, its neighbour may lie on the other side.
-            sizes, right = np.bincount(own), np.bincount(own, own == guess)
-            judged = sizes >= 5
-            score = np.mean(np.minimum(1, (right + 1)[judged] / sizes[judged])) if judged.sum() > 1 else 0
-        if score >= GIVE_AWAY_SCORE:
+        present = ~np.isnan(column)
+        readings = [(np.where(present, column, 2 * len(column)), target)]
+        if MIN_ROWS <= present.sum() < len(column):
+            readings.append((column[present], target[present]))
+        if any(_neighbour_score(*reading, is_number) >= GIVE_AWAY_SCORE for reading in readings):
             found.append(at)
     return found
+
+
+def _neighbour_score(column: np.ndarray, target: np.ndarray, is_number: bool) -> float:
+    """1 where each row's nearest neighbour in the column has the row's own target."""
+    if target.min() == target.max():
+        return 0
+    order = np.argsort(column, kind="stable")
+    gaps = np.diff(column[order], prepend=-np.inf, append=np.inf)
+    own = target[order]
+    guess = own[np.arange(len(own)) + np.where(gaps[:-1] <= gaps[1:], -1, 1)]
+    if is_number:
+        return 1 - np.mean((own - guess) ** 2) / (2 * own.var())
+    # One row a class is forgiven: at a boundary, its neighbour may lie on the other side.
+    sizes, right = np.bincount(own), np.bincount(own, own == guess)
+    judged = sizes >= 5
+    return np.mean(np.minimum(1, (right + 1)[judged] / sizes[judged])) if judged.sum() > 1 else 0
 
 
 def _duplicate_groups(ranks: np.ndarray, is_category: list[bool]) -> list[list[int]]:

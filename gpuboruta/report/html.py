@@ -1,34 +1,27 @@
 """The self-contained HTML report, and the table that a notebook shows."""
 
-import base64
-import io
 import os
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
-import pandas as pd
+from markupsafe import Markup, escape
 
 from gpuboruta.core.atomic import replacing
 from gpuboruta.core.version import __version__
+from gpuboruta.report.answer import FIRM_SHARE, Answer
 from gpuboruta.report.findings import DUPLICATE_CORRELATION, MAX_COLUMNS, Findings, examine
+from gpuboruta.report.labels import KIND_WORDS
 from gpuboruta.report.results import Result, Verdicts
+from gpuboruta.report.tables import Column, Measure, figures, q_values
+from gpuboruta.report.wording import counted, pieces, sentence
 from gpuboruta.table import as_table
 from gpuboruta.table.selector import check_columns
 
 NOTEBOOK_ROWS = 15
-KIND_WORDS = {
-    "number": "numbers",
-    "integer": "whole numbers",
-    "boolean": "yes or no",
-    "category": "categories",
-    "date": "dates",
-}
 
 
 @dataclass(frozen=True)
@@ -39,6 +32,7 @@ class Origin:
     target: str
     command: str
     notes: list[str] = field(default_factory=list)
+    words: Callable[[str], str] = str  # turns advice that names parameters into its reader's words
 
 
 def write_report(
@@ -81,75 +75,54 @@ def examine_columns(result: Result, X: Any, y: Any) -> Findings:
 def render_report(
     result: Result, findings: Findings | None = None, stability: Any = None, origin: Origin | None = None
 ) -> str:
-    from gpuboruta.report import plots
+    from gpuboruta.report.pictures import draw_pictures
 
-    if isinstance(result, Verdicts):
-        pictures = {
-            "main": _picture(result.plot, plots.importances_height(result)),
-            "history": _picture(partial(plots.plot_history, result), 4.0),
-        }
-    else:
-        pictures = {"main": _picture(result.plot, max(3.5, 1.5 + 0.26 * min(len(result.selected), 40)))}
-    if stability is not None:
-        pictures["stability"] = _stability_picture(result, stability)
+    answer = Answer(result, findings, stability)
     return _template(result.template).render(
         version=__version__,
         result=result,
+        answer=answer,
         origin=origin,
-        findings=findings,
-        shown=result.best_first()[:MAX_COLUMNS],
-        kind_words=KIND_WORDS,
-        duplicate_correlation=DUPLICATE_CORRELATION,
-        pictures=pictures,
+        words=origin.words if origin else str,
         stability=stability,
+        findings=findings,
+        figures=figures(result, MAX_COLUMNS),
+        each_column=_each_column(answer),
+        pictures=draw_pictures(result, stability),
     )
+
+
+def _each_column(answer: Answer) -> list[Column]:
+    result, findings = answer.result, answer.findings
+    shown = result.best_first()[:MAX_COLUMNS]
+    names = [result.names[at] for at in shown]
+    if isinstance(result, Verdicts):
+        table = figures(result, MAX_COLUMNS)
+    else:
+        verdicts = ["selected" if answer.is_kept(name) else "left out" for name in names]
+        table = [Column("column", names, "name"), Column("verdict", verdicts, "verdict")]
+    if answer.stability is not None:
+        table.append(Column("selected in repeats", [f"{answer.frequencies[name]:.0%}" for name in names]))
+    if findings:
+        facts = [findings.facts[name] for name in names]
+        table.append(Column("read as", [KIND_WORDS[fact.kind] for fact in facts], "prose"))
+        table.append(Column("different values", [f"{fact.distinct:,}" for fact in facts]))
+        table.append(Column("missing", [f"{fact.missing:,}" for fact in facts]))
+    elif result.kinds:
+        table.append(Column("read as", [KIND_WORDS[result.kinds[at]] for at in shown], "prose"))
+    return table
 
 
 def notebook_table(result: Result) -> str:
     """The first rows of the summary, as a fragment of HTML."""
-    rows = result.summary
-    if isinstance(result, Verdicts):
-        rows = rows.iloc[result.best_first()][["decision", "median_importance", "hit_rate"]]
-    return _template("notebook.html").render(result=result, rows=rows, most=NOTEBOOK_ROWS)
+    table = figures(result, NOTEBOOK_ROWS)
+    return _template("notebook.html").render(result=result, answer=Answer(result), table=table)
 
 
-def _stability_picture(result: Result, stability: pd.DataFrame) -> str:
-    from gpuboruta.report.plots import MAX_NAMED_COLUMNS
-    from gpuboruta.report.stability_plot import plot_stability
-
-    if set(stability.index) != set(result.names):
-        raise ValueError("stability was computed on other columns than the selector was fitted on.")
-    bars = min(MAX_NAMED_COLUMNS, int((stability["frequency"] > 0).sum()))
-    return _picture(partial(plot_stability, stability), 2 + 0.24 * bars)
-
-
-def _picture(draw: Callable[..., Any], height: float) -> str:
-    """An SVG image as a data URL. Its labels stay text, so the browser supplies the fonts."""
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    from gpuboruta.report.plots import WIDTH_INCHES
-
-    svg = io.BytesIO()
-    style: Any = {"svg.fonttype": "none", "svg.hashsalt": "gpuboruta"}
-    with matplotlib.rc_context(style), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(figsize=(WIDTH_INCHES, height), layout="constrained")
-        draw(ax=figure.subplots())
-        figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
-
-
-def format_cell(value: Any) -> str:
-    """A summary's cell in a few characters."""
-    if isinstance(value, list | tuple):
-        return ", ".join(map(str, value))
-    if isinstance(value, float | np.floating):
-        number = float(value)
-        if np.isnan(number):
-            return ""
-        return f"{number:.2g}" if 0 < abs(number) < 0.1 else f"{number:,.2f}"
-    return "" if value is None else str(value)
+def _prose(message: str) -> Markup:
+    """Quoted names are isolated, so that right-to-left ones keep their order."""
+    name = Markup("“<bdi>{}</bdi>”")
+    return Markup().join(name.format(text) if mark else escape(text) for text, mark in pieces(message))
 
 
 @cache
@@ -161,5 +134,18 @@ def _template(name: str) -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(cell=format_cell, count="{:,}".format, percent="{:.0%}".format, repr=repr)
+    environment.filters.update(
+        count="{:,}".format,
+        percent="{:.0%}".format,
+        repr=repr,
+        prose=_prose,
+        sentence=sentence,
+        counted=counted,
+    )
+    environment.globals.update(
+        duplicate_correlation=DUPLICATE_CORRELATION,
+        firm_share=FIRM_SHARE,
+        measure_of=Measure.of,
+        q_values=q_values,
+    )
     return environment.get_template(name)

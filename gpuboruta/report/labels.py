@@ -1,11 +1,19 @@
-"""Column names as plot labels: short, literal, and in a font that has their letters."""
+"""Column names as labels: short, distinct, literal, and in a font that has their letters."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from functools import cache
 from typing import Any
 
 LABEL_WIDTH = 36  # in Latin letters
+KIND_WORDS = {
+    "number": "numbers",
+    "integer": "whole numbers",
+    "boolean": "yes or no",
+    "category": "categories",
+    "date": "dates",
+}
 
 
 def printable(name: Hashable) -> str:
@@ -29,6 +37,49 @@ def shorten(name: Hashable, width: int = LABEL_WIDTH) -> str:
         keep -= 1
         short = f"{text[: keep // 2]}…{text[-((keep + 1) // 2) :]}"
     return short
+
+
+def short_labels(names: Iterable[Hashable], width: int = LABEL_WIDTH) -> list[str]:
+    """Like `shorten`, but names that differ get labels that differ."""
+    texts = list(map(str, names))
+    sharing = defaultdict(list)
+    for text in dict.fromkeys(texts):
+        sharing[shorten(text, width)].append(text)
+    labels: dict[str, str] = {}
+    taken = set(sharing)
+    for label, alike in sharing.items():
+        if len(alike) == 1:
+            labels[alike[0]] = label
+            continue
+        for number, (text, telling) in enumerate(zip(alike, _differences(alike, width), strict=True), 1):
+            while telling in taken:
+                telling = f"{shorten(text, width - len(str(number)) - 3)} ({number})"
+                number += 1
+            labels[text] = telling
+            taken.add(telling)
+    return [labels[text] for text in texts]
+
+
+def _differences(alike: list[str], width: int) -> list[str]:
+    """Each name's start, and the part around which it differs from the others."""
+    context = width // 6
+    start = max(0, _shared_start(alike) - context)
+    tail = max(0, _shared_start([text[::-1] for text in alike]) - context)
+    head = alike[0][: min(start, context)] + "…" * (start > 0)
+    end = "…" * (tail > 0)
+    room = width - display_width(head + end)
+    return [printable(head) + shorten(text[start : len(text) - tail], room) + end for text in alike]
+
+
+def _shared_start(texts: list[str]) -> int:
+    differing = (at for at, letters in enumerate(zip(*texts, strict=False)) if len(set(letters)) > 1)
+    return next(differing, min(map(len, texts)))
+
+
+def in_own_direction(label: str) -> str:
+    """A right-to-left name, marked so that its digits and brackets stay where they were typed."""
+    directions = (way for way in map(unicodedata.bidirectional, label) if way in ("L", "R", "AL"))
+    return label if next(directions, "L") == "L" else f"\u202b{label}\u202c"
 
 
 def text_style(labels: Iterable[str]) -> dict[str, Any]:

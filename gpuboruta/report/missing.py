@@ -9,8 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from gpuboruta.core.parameters import check_parameters, whole
-from gpuboruta.report.labels import shorten, text_style
-from gpuboruta.report.plots import MAX_NAMED_COLUMNS, new_axes
+from gpuboruta.report.axes import MAX_NAMED_COLUMNS, name_rows, new_axes
 from gpuboruta.table import Table, as_table, to_host
 
 MAX_BANDS = 400  # fewer than the map has pixels, so that none is dropped in drawing
@@ -52,7 +51,7 @@ def plot_missing(X: Any, ax: Axes | None = None, max_columns: int = MAX_NAMED_CO
     counts = _gaps_per_band(table, edges)
     order = np.argsort(-counts.sum(axis=1), kind="stable")
     named, others = order[:max_columns], order[max_columns:]
-    strips, labels = counts[named].astype(np.float64), [shorten(table.names[column]) for column in named]
+    strips, labels = counts[named].astype(np.float64), [table.names[column] for column in named]
     if len(others):
         strips = np.vstack([strips, counts[others].mean(axis=0)])
         labels.append(f"{len(others):,} more")
@@ -69,7 +68,7 @@ def plot_missing(X: Any, ax: Axes | None = None, max_columns: int = MAX_NAMED_CO
     )
     positions = np.arange(len(labels))
     ax.hlines(positions[1:] - 0.5, 0, table.n_rows, color="white", linewidth=1.5)
-    ax.set_yticks(positions, labels, **text_style(labels))
+    name_rows(ax, labels)
     shares = ax.secondary_yaxis("right")
     shares.set_ticks(positions, [_percent(gaps / table.n_rows) for gaps in strips.sum(axis=1)])
     for side in (ax, shares):

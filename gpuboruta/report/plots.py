@@ -10,15 +10,14 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from gpuboruta.report.labels import shorten, text_style
+from gpuboruta.report.axes import MAX_NAMED_COLUMNS, add_legend, figures_beside, label_x, name_rows, new_axes
 from gpuboruta.report.results import VERDICTS, Verdicts
+from gpuboruta.report.tables import format_chance, q_values
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = {"confirmed": "#0072B2", "tentative": "#F0E442", "rejected": "#D55E00", "shadow": "#BBBBBB"}
 LINE_COLOURS = {**COLOURS, "tentative": "#C9B700", "shadow": "#222222"}
-MAX_NAMED_COLUMNS = 40
 MAX_NAMED_REJECTED = 10  # where not every column can be named
-WIDTH_INCHES = 8.0
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class _Box:
     label: str
     verdict: str
     values: np.ndarray
-    is_column: bool = True
+    column: int | None = None  # where it stands for one
 
 
 def plot_importances(selector: Any, ax: Axes | None = None, max_columns: int = MAX_NAMED_COLUMNS) -> Axes:
@@ -81,21 +80,24 @@ def plot_importances(selector: Any, ax: Axes | None = None, max_columns: int = M
         float(np.median(result.history.thresholds)), linestyle="--", zorder=1, label="to beat", **edge
     )
 
-    labels = [box.label for box in boxes]
-    ax.set_yticks(positions, labels, **text_style(labels))
+    name_rows(ax, [box.label for box in boxes])
     for label, box in zip(ax.get_yticklabels(), boxes, strict=True):
-        if not box.is_column:
-            label.set(style="italic", color="#666666")
+        if box.column is None:
+            label.set(style="italic", color="#555555")
+    if (q := q_values(result)) is not None:
+        figures_beside(
+            ax, ["" if box.column is None else format_chance(q[box.column]) for box in boxes], "q-value"
+        )
     ax.use_sticky_edges = False
     ax.set_ylim(len(boxes) - 0.3, -0.7)
     ax.tick_params(axis="y", length=0)
-    ax.set_xlabel("Importance over the rounds")
+    label_x(ax, "Importance over the rounds")
     ax.grid(color="#EEEEEE", zorder=0)
     ax.set_axisbelow(True)
     ax.spines[["top", "right", "left"]].set_visible(False)
     shown = {box.verdict for box in boxes}
     keys = [Patch(color=colour, label=verdict) for verdict, colour in COLOURS.items() if verdict in shown]
-    _legend(ax, [*keys, bar])
+    add_legend(ax, [*keys, bar])
     return ax
 
 
@@ -135,7 +137,7 @@ def plot_history(result: Verdicts, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="Round", ylabel="Importance")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.spines[["top", "right"]].set_visible(False)
-    _legend(ax, [*reversed(keys), band, bar])
+    add_legend(ax, [*reversed(keys), band, bar])
     return ax
 
 
@@ -146,12 +148,6 @@ def importances_height(result: Verdicts, max_columns: int = MAX_NAMED_COLUMNS) -
 
 def _height(boxes: list[_Box]) -> float:
     return 1.2 + 0.24 * len(boxes)
-
-
-def new_axes(height: float) -> Axes:
-    import matplotlib.pyplot as plt
-
-    return plt.subplots(figsize=(WIDTH_INCHES, height), layout="constrained")[1]
 
 
 def _boxes(result: Verdicts, max_columns: int) -> list[_Box]:
@@ -167,14 +163,14 @@ def _boxes(result: Verdicts, max_columns: int) -> list[_Box]:
     named, others = ranked[:max_columns], ranked[max_columns:]
 
     boxes = [
-        _Box(shorten(result.names[column]), decisions[column], _present(importances[:, column]))
+        _Box(str(result.names[column]), decisions[column], _present(importances[:, column]), column)
         for column in named
     ]
     for verdict in VERDICTS:
         if len(pooled := others[decisions[others] == verdict]):
-            boxes.append(_Box(f"{len(pooled):,} more {verdict} (medians)", verdict, medians[pooled], False))
+            boxes.append(_Box(f"{len(pooled):,} more {verdict}", verdict, medians[pooled]))
     shadows = {"best": history.shadow_max, "mean": history.shadow_mean, "worst": history.shadow_min}
-    boxes += [_Box(f"{name} shadow", "shadow", values, False) for name, values in shadows.items()]
+    boxes += [_Box(f"{name} shadow", "shadow", values) for name, values in shadows.items()]
     return sorted(boxes, key=lambda box: -float(np.median(box.values)))
 
 
@@ -190,21 +186,7 @@ def _five_numbers(values: np.ndarray) -> tuple[float, ...]:
     return inside.min(), lower, median, upper, inside.max()
 
 
-def _legend(ax: Axes, handles: list[Any]) -> None:
-    ax.legend(
-        handles=handles,
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        ncols=len(handles),
-        frameon=False,
-        fontsize="small",
-        handlelength=1.4,
-        columnspacing=1.1,
-        borderaxespad=0.2,
-    )
-
-
 def _nothing_to_plot(ax: Axes) -> Axes:
-    ax.text(0.5, 0.5, "No round was run, so there is nothing to plot.", ha="center", transform=ax.transAxes)
+    ax.text(0.5, 0.5, "No round was run,\nso there is nothing to plot.", ha="center", transform=ax.transAxes)
     ax.set_axis_off()
     return ax

@@ -6,16 +6,16 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from gpuboruta.report.results import Result, Steps
+from gpuboruta.report.results import Result
 from gpuboruta.table.selector import TableSelector
 
 
 class Selector(TableSelector):
-    """A subclass supplies `summary` and `plot`."""
+    """A subclass supplies `summary`, `plot` and `plain_result`."""
 
     def plain_result(self) -> Result:
         """The result as plain data, from which plots and reports are made."""
-        return Steps(**self._facts())
+        raise NotImplementedError
 
     def _facts(self) -> dict[str, Any]:
         check_is_fitted(self)

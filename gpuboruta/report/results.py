@@ -1,7 +1,7 @@
 """What a selection found, as plain data. Plots, reports and the command line see nothing else."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,6 +15,7 @@ VERDICTS = ("confirmed", "tentative", "rejected")
 @dataclass(frozen=True, kw_only=True)
 class Result:
     template: ClassVar[str]
+    order: ClassVar[str]  # that of `best_first`, in words
     method: str
     settings: dict[str, Any]  # that repeat the run
     names: list[Hashable]  # of all columns
@@ -29,6 +30,7 @@ class Result:
     seed: int
     stop_reason: str
     notes: list[str]
+    cautions: list[str] = field(default_factory=list)  # SHIM
 
     def best_first(self) -> list[int]:
         """Column positions, from the most to the least favoured."""
@@ -53,10 +55,29 @@ class Result:
         return "\n  ".join(map(printable, lines))
 
 
+@dataclass(frozen=True, kw_only=True)
 class Steps(Result):
     """Of a method that builds a set step by step. `summary` has a row per step."""
 
-    template = "steps.html"
+    chance: float  # the p-value that unrelated columns would have done as well; NaN if unknown
+
+
+@dataclass(frozen=True, kw_only=True)
+class Picks(Steps):
+    template = "picks.html"
+    order = "the picks, then the most relevant of the others"
+    relevance: np.ndarray  # of all columns
+
+    def best_first(self) -> list[int]:
+        picks = super().best_first()[: len(self.selected)]
+        return list(dict.fromkeys([*picks, *np.argsort(-self.relevance, kind="stable").tolist()]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search(Steps):
+    template = "search.html"
+    order = "the selected ones, then the others in the table's order"
+    scoring: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,8 +85,12 @@ class Verdicts(Result):
     """Of a method that judges each column over rounds. `summary` has a row per column."""
 
     template = "verdicts.html"
+    order = "the best-ranked first"
     history: Any  # the rounds' importances, shadows and thresholds
     ranking: np.ndarray
+    fdr: float | None = None  # SHIM
+    linked: list[Hashable] = field(default_factory=list)  # SHIM
+    rough_fixed: list[Hashable] = field(default_factory=list)  # SHIM
 
     @property
     def decisions(self) -> np.ndarray:

@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from gpuboruta.report.labels import shorten, text_style
-from gpuboruta.report.plots import COLOURS, MAX_NAMED_COLUMNS, new_axes
+from gpuboruta.report.axes import MAX_NAMED_COLUMNS, label_x, name_rows, new_axes, wrapped
+from gpuboruta.report.plots import COLOURS
 from gpuboruta.report.stability import describe
 
 
@@ -17,13 +17,12 @@ def plot_stability(
     ranked = result["frequency"].sort_values(ascending=False, kind="stable")
     shown = ranked[ranked > 0].head(max_columns)
     ax = ax or new_axes(1.6 + 0.24 * max(2, len(shown)))
-    positions, labels = np.arange(len(shown)), [shorten(name) for name in shown.index]
-    ax.barh(positions, shown.to_numpy(), height=0.66, color=COLOURS["confirmed"], zorder=2)
-    ax.set_yticks(positions, labels, **text_style(labels))
+    ax.barh(np.arange(len(shown)), shown.to_numpy(), height=0.66, color=COLOURS["confirmed"], zorder=2)
+    name_rows(ax, shown.index)
     ax.set(xlim=(0, 1), ylim=(max(1, len(shown)) - 0.3, -0.7))
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.set_xlabel("Share of subsamples that select the column" + _others(ranked.iloc[len(shown) :]))
-    ax.set_title(describe(result.attrs), loc="left", fontsize="small")
+    label_x(ax, "Share of subsamples that select the column" + _others(ranked.iloc[len(shown) :]))
+    ax.set_title(wrapped(ax, describe(result.attrs)), loc="right", fontsize="small")
     ax.tick_params(axis="y", length=0)
     ax.grid(axis="x", color="#EEEEEE", zorder=0)
     ax.spines[["top", "right", "left"]].set_visible(False)

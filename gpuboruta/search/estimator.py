@@ -17,6 +17,7 @@ from gpuboruta.core.seeds import draw_seed
 from gpuboruta.dataset.dataset import prepare
 from gpuboruta.engines.models import task_for
 from gpuboruta.report.presenting import Selector
+from gpuboruta.report.results import Search
 from gpuboruta.search import strategies
 from gpuboruta.search.evaluators import by_estimator, by_function
 from gpuboruta.search.folds import Folds, fix_folds
@@ -297,6 +298,10 @@ class SubsetSearch(Selector):
         moves = [f"+ {self.columns_[column]}" for column in sorted(set(after) - set(before))]
         moves += [f"- {self.columns_[column]}" for column in sorted(set(before) - set(after))]
         return ", ".join(moves) if 0 < len(moves) <= 2 else f"start from {len(after)} column(s)"
+
+    def plain_result(self) -> Search:
+        """The result as plain data, from which plots and reports are made."""
+        return Search(**self._facts(), chance=getattr(self, "chance_", np.nan), scoring=self.scoring_)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the score at each step, with the chosen subset marked.

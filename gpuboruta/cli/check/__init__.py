@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
 from gpuboruta.cli.check.parts import FAILED, NOT_AVAILABLE, PASSED, Part, judge, lanes
-from gpuboruta.cli.info import describe_machine, format_rows
 from gpuboruta.cli.child import Child, ChildLost
+from gpuboruta.cli.info import describe_machine, format_rows
 from gpuboruta.cli.messages import say
 
 Result = dict[str, str]

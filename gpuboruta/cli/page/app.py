@@ -15,7 +15,7 @@ from gpuboruta.cli.page.words import problem_of
 from gpuboruta.files import list_sheets, read_sheet
 
 _GONE = (
-    f"Your table is no longer here: gpuboruta keeps the latest {KEPT_UPLOADS}, and none once it is restarted. "
+    f"Your table is no longer here: gpuboruta keeps the latest {KEPT_UPLOADS}, until it is stopped. "
     "Choose the file again."
 )
 

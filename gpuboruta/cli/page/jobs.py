@@ -38,7 +38,7 @@ class Job:
 
 
 class Runner:
-    """Compiling, reading and a long round cannot be interrupted, so a run is stopped by ending its process."""
+    """Compiling, reading and a long round cannot be interrupted, so Stop ends the run's process."""
 
     def __init__(self) -> None:
         self.running: Job | None = None

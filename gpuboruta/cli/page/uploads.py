@@ -57,7 +57,10 @@ class Workspace:
     def start(self, upload: Upload, choices: Choices) -> None:
         folder = upload.folder / secrets.token_hex(8)
         stem, suffix = _stem_and_format(upload.file)
-        outputs = f"--output={folder / f'{stem}-selected{suffix}'}", f"--report={folder / f'{stem}-report.html'}"
+        outputs = (
+            f"--output={folder / f'{stem}-selected{suffix}'}",
+            f"--report={folder / f'{stem}-report.html'}",
+        )
         job = Job(folder.name, choices, options_of(upload.file, choices, *outputs))
         folder.mkdir()
         with self._lock:

@@ -20,7 +20,7 @@ def _as_role(found: re.Match[str]) -> str:
     if column and column.isidentifier():
         column = repr(column)
     if verb:
-        return f"{'Give' if verb[0].isupper() else 'give'} {column or 'a column'} {role}"
+        return f"{_in_place_of(verb, 'give')}{column or 'a column'} {role}"
     return f"{role} for {column}" if column else role
 
 
@@ -31,9 +31,12 @@ def _as_control(found: re.Match[str]) -> str:
     control = CONTROLS[name]
     if not value:
         return f"{verb or ''}“{control.label}”"
-    action = "choose " if control.choices else "enter "
-    opening = "" if not verb else action.title() if verb[0].isupper() else action
-    return f"{opening}{f'“{control.choices[value]}”' if value in control.choices else value} under “{control.label}”"
+    action, choice = ("choose", f"“{control.choices[value]}”") if value in control.choices else ("enter", value)
+    return f"{_in_place_of(verb, action)}{choice} under “{control.label}”"
+
+
+def _in_place_of(verb: str | None, action: str) -> str:
+    return "" if not verb else f"{action.title() if verb[0].isupper() else action} "
 
 
 _VERB = r"\b((?:[Pp]ass|[Uu]se|[Ss]et|[Aa]dd|[Tt]ry) )"
@@ -47,7 +50,7 @@ _PAGE_WORDS: Rules = {
     r"\. See: gpuboruta .*": ".",
     r" \(GPUBORUTA_TRACEBACK.*": "",
     r"^argument ": "",
-    r"^Unexpected (\w+): ": r"gpuboruta has a fault, which is not yours. Try another --method. The fault: \1, ",
+    r"^Unexpected (\w+): ": r"gpuboruta itself is at fault. Try another --method. It reports \1: ",
     r"Write \.csv or \.parquet": "Press “Download the table” instead",
     r"--na NA makes it a gap": "to make it a gap, enter it under --na",
     r"\bexclude (it|them)\b": r"give \1 the role “Leave out”",
@@ -77,4 +80,7 @@ def problem_of(error: Exception) -> Problem:
     else:
         message = for_page(describe_error(error))
     named = (name for name, control in CONTROLS.items() if f"“{control.label}”" in message)
-    return {"message": message, "control": min(named, key=lambda name: message.index(CONTROLS[name].label), default=None)}
+    return {
+        "message": message,
+        "control": min(named, key=lambda name: message.index(CONTROLS[name].label), default=None),
+    }
