@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Hashable
 from typing import Any
 
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from gpuboruta.cli.messages import for_terminal, in_command_words
 from gpuboruta.report.answer import Answer
 from gpuboruta.report.labels import display_width, printable, short_labels
-from gpuboruta.report.results import Result, Steps, Verdicts, _first_few
+from gpuboruta.report.results import Result, Steps, Verdicts
 from gpuboruta.report.stability import describe as describe_stability
 from gpuboruta.report.tables import Column, figures
 
@@ -47,6 +48,11 @@ def _marked_names(answer: Answer) -> str:
     return ", ".join(printable(name) + marks.get(name, "") for name in answer.kept)
 
 
+def _names(names: list[Hashable]) -> str:
+    rest = len(names) - MAX_REJECTED_ROWS
+    return ", ".join(map(printable, names[:MAX_REJECTED_ROWS])) + (f" and {rest:,} more" if rest > 0 else "")
+
+
 def _verdict_lines(answer: Answer, result: Verdicts) -> list[str]:
     shown = result.best_first()[: (result.decisions != "rejected").sum() + MAX_REJECTED_ROWS]
     table = figures(result, len(shown))
@@ -65,7 +71,7 @@ def _verdict_lines(answer: Answer, result: Verdicts) -> list[str]:
     rejections = answer.rejections()
     for reason, words in _SURPRISING_REJECTIONS.items():
         if reason in rejections:
-            lines.append(f"Rejected, {words}: {printable(_first_few(rejections[reason]))}")
+            lines.append(f"Rejected, {words}: {_names(rejections[reason])}")
     return lines
 
 

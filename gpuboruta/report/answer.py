@@ -11,7 +11,6 @@ import numpy as np
 
 from gpuboruta.report.findings import Findings
 from gpuboruta.report.results import Result, Steps, Verdicts
-from gpuboruta.report.tables import q_values
 from gpuboruta.report.wording import counted, sentence
 
 FIRM_SHARE = 0.6  # of the subsamples
@@ -61,21 +60,18 @@ class Answer:
     def chance(self) -> str:
         """Whether luck could explain the selection."""
         result = self.result
-        if isinstance(result, Verdicts):
-            return "" if q_values(result) is None else sentence(result.rate())
-        assert isinstance(result, Steps)
-        if not result.selected:
-            return ""
+        if not (isinstance(result, Steps) and result.selected):
+            return result.rate()
         if math.isnan(result.chance):
             return "Whether the picks beat chance was not tested, and this method picks even from pure noise."
         p = result.chance
         often = (
             "less than 1 time in 1,000" if p < 0.001 else f"about {p:.{0 if p > 0.095 else 1}%} of the time"
         )
-        odds = f"Columns that have nothing to do with the target would do as well {often}."
+        odds = f"Columns unrelated to the target would do as well as the best pick {often}."
         if self.could_be_chance:
             return odds
-        return f"The picks beat chance. {odds} That vouches for the set, not for each column in it."
+        return f"The picks beat chance. {odds} That does not vouch for every pick."
 
     def cautions(self) -> list[str]:
         return list(map(sentence, self.result.cautions))
@@ -133,9 +129,9 @@ class Answer:
         """The rejected columns, under the reason for each."""
         result = self.result
         assert isinstance(result, Verdicts)
-        summary, q = result.summary, q_values(result)
+        summary = result.summary
         linked, rough_fixed = set(result.linked), set(result.rough_fixed)
-        lucky = (summary["hit_rate"].to_numpy() > 0.5) & (False if q is None else q > result.fdr)
+        lucky = (summary["hit_rate"] > 0.5) & (summary["q_value"] > (result.fdr or 1))
         reasons = np.select(
             [
                 [name in linked for name in result.names],

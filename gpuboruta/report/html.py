@@ -16,7 +16,7 @@ from gpuboruta.report.answer import FIRM_SHARE, Answer
 from gpuboruta.report.findings import DUPLICATE_CORRELATION, MAX_COLUMNS, Findings, examine
 from gpuboruta.report.labels import KIND_WORDS
 from gpuboruta.report.results import Result, Verdicts
-from gpuboruta.report.tables import Column, Measure, figures, q_values
+from gpuboruta.report.tables import Column, Measure, figures
 from gpuboruta.report.wording import counted, pieces, sentence
 from gpuboruta.table import as_table
 from gpuboruta.table.selector import check_columns
@@ -146,6 +146,5 @@ def _template(name: str) -> jinja2.Template:
         duplicate_correlation=DUPLICATE_CORRELATION,
         firm_share=FIRM_SHARE,
         measure_of=Measure.of,
-        q_values=q_values,
     )
     return environment.get_template(name)

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from gpuboruta.report.axes import MAX_NAMED_COLUMNS, add_legend, figures_beside, label_x, name_rows, new_axes
 from gpuboruta.report.results import VERDICTS, Verdicts
-from gpuboruta.report.tables import format_chance, q_values
+from gpuboruta.report.tables import format_chance
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = {"confirmed": "#0072B2", "tentative": "#F0E442", "rejected": "#D55E00", "shadow": "#BBBBBB"}
@@ -84,7 +84,8 @@ def plot_importances(selector: Any, ax: Axes | None = None, max_columns: int = M
     for label, box in zip(ax.get_yticklabels(), boxes, strict=True):
         if box.column is None:
             label.set(style="italic", color="#555555")
-    if (q := q_values(result)) is not None:
+    if result.fdr is not None:
+        q = result.summary["q_value"].to_numpy()
         figures_beside(
             ax, ["" if box.column is None else format_chance(q[box.column]) for box in boxes], "q-value"
         )

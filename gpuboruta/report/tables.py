@@ -47,11 +47,6 @@ def format_chance(value: float) -> str:
     return "" if math.isnan(value) else "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
-def q_values(result: Verdicts) -> np.ndarray | None:
-    values = result.summary.get("q_value")
-    return None if values is None or values.isna().all() else values.to_numpy()
-
-
 def figures(result: Result, most: int | None = None) -> list[Column]:
     """The first rows: of the columns by rank, or of the steps."""
     if isinstance(result, Verdicts):
@@ -63,11 +58,11 @@ def figures(result: Result, most: int | None = None) -> list[Column]:
 
 
 def _verdicts(result: Verdicts, positions: list[int]) -> list[Column]:
-    rows, q = result.summary.iloc[positions], q_values(result)
+    rows = result.summary.iloc[positions]
     return [
         Column("column", list(rows.index), "name"),
         Column("verdict", list(rows["decision"]), "verdict"),
-        *([] if q is None else [Column("q-value", list(map(format_chance, q[positions])))]),
+        *([] if result.fdr is None else [Column("q-value", list(map(format_chance, rows["q_value"])))]),
         Column("hit rate", [f"{rate:.0%}" for rate in rows["hit_rate"]]),
         Column("importance", _aligned(rows["median_importance"].to_numpy())),
     ]

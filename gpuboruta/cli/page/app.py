@@ -63,7 +63,7 @@ def create_app(workspace: Workspace, max_bytes: int, access: Access) -> Flask:
     def progress(key: str) -> dict[str, Any]:
         upload = upload_of(key)
         job, running = upload.job, workspace.runner.running
-        shown = ("state", "stage", "step", "share", "problem")
+        shown = ("state", "stage", "step", "problem")
         state = {name: getattr(job, name) for name in shown} if job else {"state": "none"}
         result = upload.result  # after the state, so that a finished run always has one
         return state | {

@@ -101,7 +101,7 @@ SETTINGS = {
         "Columns too close to call",
         {"": "Leave them out", "keep-tentative": "Keep them", "rough-fix": "Settle them by a weaker test"},
     ),
-    "max-iter": Control("Most rounds", limits={"min": 1, "placeholder": "99"}),
+    "max-iter": Control("Most rounds", limits={"min": 1, "placeholder": "Automatic"}),
     "task": Control(
         "Kind of target",
         {"": "Whatever it looks like", "classification": "Classes", "regression": "A quantity"},

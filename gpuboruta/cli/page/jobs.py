@@ -28,7 +28,6 @@ class Job:
     state: str = "waiting"  # then "running", and "done", "failed" or "stopped"
     stage: str = "Starting"
     step: str = ""
-    share: float | None = None
     problem: Problem | None = None
     written: list[str] = field(default_factory=list)  # the reduced table's columns
 

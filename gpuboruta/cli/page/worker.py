@@ -8,10 +8,8 @@ from typing import Any
 
 from gpuboruta.cli.page.words import for_page, in_page_words, problem_of
 from gpuboruta.cli.selection import Listener, select_from_file
-from gpuboruta.core.progress import Progress
 
 _SECONDS_BETWEEN_STEPS = 0.1
-_DEFAULT_ROUNDS = 99
 
 
 class _Teller(Listener):
@@ -19,19 +17,17 @@ class _Teller(Listener):
 
     words = staticmethod(in_page_words)
 
-    def __init__(self, options: argparse.Namespace, tell: Callable[[dict[str, Any]], None]) -> None:
+    def __init__(self, tell: Callable[[dict[str, Any]], None]) -> None:
         self.verbose, self._tell, self._last_told = self._step, tell, 0.0
-        self._most_rounds = options.max_iter or _DEFAULT_ROUNDS
 
     def stage(self, message: str) -> None:
-        self._tell({"stage": for_page(message), "step": "", "share": None})
+        self._tell({"stage": for_page(message), "step": ""})
 
     def _step(self, state: Any) -> None:
         if time.monotonic() - self._last_told < _SECONDS_BETWEEN_STEPS:
             return
         self._last_told = time.monotonic()
-        share = None if isinstance(state, Progress) else len(state) / self._most_rounds
-        self._tell({"step": f"Step {len(state):,}: {state}", "share": share})
+        self._tell({"step": f"Step {len(state):,}: {state}"})
 
 
 def warm_up() -> None:
@@ -42,7 +38,7 @@ def warm_up() -> None:
 
 def select(options: argparse.Namespace, tell: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
     try:
-        selection = select_from_file(options, _Teller(options, tell))
+        selection = select_from_file(options, _Teller(tell))
     except Exception as error:  # the page shows it, as the command would print it
         return {"state": "failed", "problem": problem_of(error)}
     result = selection.result

@@ -1,13 +1,11 @@
 // The bar at the foot of the window, which keeps messages and progress in view.
 import { byId } from "./dom.js";
 
-export function showStatus(status, { step = "", share = null, isBusy = false } = {}) {
+export function showStatus(status, { step = "", isBusy = false } = {}) {
   byId("bar").hidden = false;
   if (byId("status").textContent !== status) byId("status").textContent = status; // or it is read aloud again
   byId("step").textContent = step;
   byId("progress").hidden = !isBusy;
-  if (share === null) byId("progress").removeAttribute("value");
-  else byId("progress").value = share;
 }
 
 export function showProblem({ message, control }) {

@@ -33,11 +33,11 @@ export async function follow(url) {
   }
 }
 
-function show({ state, stage = "", step, share, problem, is_blocked: isBlocked }) {
+function show({ state, stage = "", step, problem, is_blocked: isBlocked }) {
   if (state === "waiting" || state === "running") {
     byId("stop").hidden = false;
     byId("stop-other").hidden = !isBlocked;
-    showStatus(isBlocked ? "Waiting for another table's run" : stage, { step, share, isBusy: true });
+    showStatus(isBlocked ? "Waiting for another table's run" : stage, { step, isBusy: true });
     return;
   }
   stopFollowing();
