@@ -7,12 +7,15 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 from gpuboruta import Boruta
+from gpuboruta.report.axes import MAX_NAMED_COLUMNS, WIDTH_INCHES
 from gpuboruta.report.findings import examine
-from gpuboruta.report.labels import display_width, shorten
-from gpuboruta.report.plots import MAX_NAMED_COLUMNS, WIDTH_INCHES, importances_height
+from gpuboruta.report.labels import display_width, short_labels, shorten
+from gpuboruta.report.plots import importances_height
 
 AWKWARD = [
     "<script>alert(1)</script>",
@@ -62,7 +65,7 @@ def test_thousands_of_columns_stay_readable():
     selector = Boruta(20, max_iter=3, random_state=0).fit(X, X[:, 0])
     labels = labels_of(selector.plot(axes_for(selector)))
     assert len(labels) == MAX_NAMED_COLUMNS + 4
-    assert "4,960 more tentative (medians)" in labels
+    assert "4,960 more tentative" in labels
     assert "4,985 more" in selector._repr_html_()
 
 
@@ -75,6 +78,21 @@ def test_history_has_a_line_per_column(fitted):
 def test_shorten_keeps_both_ends_within_the_width():
     short = shorten("初" + "血圧" * 40 + "終", 20)
     assert (short[0], short[-1], display_width(short) <= 20) == ("初", "終", True)
+
+
+@given(st.lists(st.text("ab血\n", max_size=4), unique=True), st.integers(0, 40), st.integers(12, 48))
+def test_names_that_differ_get_labels_that_differ(middles, padding, width):
+    labels = short_labels(["x" * padding + middle + "y" * padding for middle in middles], width)
+    assert len(set(labels)) == len(middles)
+    assert all(display_width(label) <= width for label in labels)
+
+
+def test_the_plot_and_the_notebook_show_q_values(fitted):
+    selector = fitted[0]
+    weakest = f"{selector.summary().q_value[:4].max():.3f}"
+    [side] = selector.plot(axes_for(selector)).child_axes
+    assert {"<0.001", weakest} <= {label.get_text() for label in side.get_yticklabels()}
+    assert all(words in selector._repr_html_() for words in (weakest, "there by luck"))
 
 
 class Page(HTMLParser):

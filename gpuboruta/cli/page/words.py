@@ -31,7 +31,9 @@ def _as_control(found: re.Match[str]) -> str:
     control = CONTROLS[name]
     if not value:
         return f"{verb or ''}“{control.label}”"
-    action, choice = ("choose", f"“{control.choices[value]}”") if value in control.choices else ("enter", value)
+    action, choice = (
+        ("choose", f"“{control.choices[value]}”") if value in control.choices else ("enter", value)
+    )
     return f"{_in_place_of(verb, action)}{choice} under “{control.label}”"
 
 

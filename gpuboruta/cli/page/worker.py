@@ -43,4 +43,5 @@ def select(options: argparse.Namespace, tell: Callable[[dict[str, Any]], None]) 
         return {"state": "failed", "problem": problem_of(error)}
     result = selection.result
     stage = f"Finished, with {len(result.selected):,} of {len(result.names):,} columns selected."
-    return {"state": "done", "stage": stage, "step": "", "written": selection.written}
+    step = "Read the caution above the answer first." if result.cautions else ""
+    return {"state": "done", "stage": stage, "step": step, "written": selection.written}

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-PATIENCE = 45  # seconds: the first run may have to compile
+PATIENCE = 90  # seconds: the first run may have to compile
 LAPTOP, PHONE = (1366, 657), (390, 844)
 
 
@@ -111,7 +111,9 @@ class Visitor:
     def report(self):
         self.until(lambda: self.find("#result").is_displayed() or self.find("#error").is_displayed())
         assert not self.find("#error").text
-        return self.script("return document.getElementById('report').shadowRoot.querySelector('article').innerText")
+        return self.script(
+            "return document.getElementById('report').shadowRoot.querySelector('article').innerText"
+        )
 
     def download(self, kind, name):
         path = self.downloads / name
@@ -145,4 +147,8 @@ class Visitor:
         self.script(Path(os.environ["GPUBORUTA_AXE"]).read_text(encoding="utf-8"))
         self.browser.set_script_timeout(PATIENCE)
         found = self.script("return axe.run({resultTypes: ['violations']}).then(found => found.violations)")
-        return [(rule["id"], rule["nodes"][0]["html"]) for rule in found if rule["impact"] in ("serious", "critical")]
+        return [
+            (rule["id"], rule["nodes"][0]["html"])
+            for rule in found
+            if rule["impact"] in ("serious", "critical")
+        ]

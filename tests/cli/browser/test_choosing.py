@@ -34,6 +34,17 @@ def test_the_preview_shows_each_column_and_keeps_every_role(visitor, patients):
     assert "Excluded: “id”, “ward”" in visitor.report()
 
 
+def test_arrow_keys_pass_over_a_role_without_taking_it(visitor, patients):
+    from selenium.webdriver import Keys
+
+    visitor.upload(patients, "Outcome")
+    visitor.reach('[aria-label="Role of id"]').send_keys(Keys.DOWN, Keys.DOWN)
+    assert (
+        visitor.find("#roles-given").text.translate({0x2068: "", 0x2069: ""})
+        == "Judge: 3. Explain: Outcome. Keep: id."
+    )
+
+
 def test_a_column_that_cannot_be_read_can_be_left_out(visitor, patients):
     frame = pd.read_csv(patients).assign(level=[*range(149), "pending"])
     frame.to_csv(patients, index=False)

@@ -91,7 +91,9 @@ def test_an_arabic_name_reads_from_the_right_in_text_and_in_plots(reader, report
         return found"""
     reader.browser.get(report.as_uri())
     places = reader.script(lefts, ARABIC)
-    (tmp_path / "plot.svg").write_bytes(base64.b64decode(reader.find("img").get_attribute("src").split(",")[1]))
+    (tmp_path / "plot.svg").write_bytes(
+        base64.b64decode(reader.find("img").get_attribute("src").split(",")[1])
+    )
     reader.browser.get((tmp_path / "plot.svg").as_uri())
     in_plot = reader.script(lefts, ARABIC)
     assert places

@@ -17,7 +17,11 @@ def from_upload_to_download(visitor, patients, url):
     assert "Keep these 2 columns of 3" in visitor.report()
 
     kept = pd.read_csv(visitor.download("table", "patients-selected.csv"), dtype=str, keep_default_na=False)
-    assert (list(kept), len(kept), set(kept.ward)) == (["id", "dose", "ward", "Outcome"], 150, {"north", "東棟"})
+    assert (list(kept), len(kept), set(kept.ward)) == (
+        ["id", "dose", "ward", "Outcome"],
+        150,
+        {"north", "東棟"},
+    )
     book = pd.read_excel(visitor.download("workbook", "patients-selected.xlsx"), dtype=str, engine="openpyxl")
     assert (list(book), list(book.id)) == (list(kept), list(kept.id))
     assert "Keep these 2" in visitor.download("report", "patients-report.html").read_text(encoding="utf-8")

@@ -91,7 +91,9 @@ def test_a_forgotten_run_does_not_block_the_next(visitor, patients):
 )
 def test_stop_ends_the_work_within_two_seconds(visitor, server, wide, tmp_path, method, field, value):
     narrower = tmp_path / "genes.csv"
-    narrower.write_text("".join(",".join(line.split(",")[-39:]) for line in wide.read_text().splitlines(True)))
+    narrower.write_text(
+        "".join(",".join(line.split(",")[-39:]) for line in wide.read_text().splitlines(True))
+    )
     visitor.upload(narrower, "size")
     visitor.choose("[name=method]", method)
     visitor.enter(field, value)

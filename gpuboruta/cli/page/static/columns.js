@@ -10,6 +10,7 @@ let columns = [];
 let roles = new Map(); // by name, for the columns that are not simply judged
 let asText = new Set();
 let start = 0;
+let displaced = null; // the column that last lost its role to another
 
 const having = (role) => [...roles.keys()].filter((name) => roles.get(name) === role).sort();
 
@@ -20,6 +21,7 @@ export function columnChoices() {
 export function restoreColumnChoices(choices) {
   roles = new Map(ROLES.flatMap(({ value }) => (choices[value] ?? []).map((name) => [name, value])));
   asText = new Set(choices.text);
+  displaced = null;
 }
 
 // Null hides the preview, and keeps the roles for when the file can be read again.
@@ -28,6 +30,7 @@ export function showColumns(found) {
   if (!found) return;
   if (found.length !== columns.length) start = 0;
   columns = found;
+  displaced = null;
   const names = new Set(columns.map(({ name }) => name));
   roles = new Map([...roles].filter(([name]) => names.has(name)));
   asText = new Set([...asText].filter((name) => names.has(name)));
@@ -71,7 +74,7 @@ function rowOf({ name, values, kind, remark }) {
   box.setAttribute("aria-label", `${box.parentElement.textContent.trim()}: ${name}`);
   box.addEventListener("change", () => (box.checked ? asText.add(name) : asText.delete(name)));
   select.setAttribute("aria-label", `Role of ${name}`);
-  select.addEventListener("change", () => assign([name], select.value));
+  select.addEventListener("change", () => assignInRow(name, select.value));
   return row;
 }
 
@@ -92,7 +95,16 @@ function describeRole(label, names) {
   return names.length ? `${label}: ${shown.join(", ")}${more}.` : "";
 }
 
+// Arrow keys choose every role on their way, so a role that was only taken in passing goes back.
+function assignInRow(name, role) {
+  if (displaced?.by === name) roles.set(displaced.name, displaced.role);
+  const [holder] = isSingle(role) ? having(role) : [];
+  assign([name], role);
+  displaced = holder === undefined ? null : { name: holder, role, by: name };
+}
+
 function assign(names, role) {
+  displaced = null;
   if (isSingle(role)) having(role).forEach((name) => roles.delete(name));
   names.forEach((name) => (role ? roles.set(name, role) : roles.delete(name)));
   drawRoles();

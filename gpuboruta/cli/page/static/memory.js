@@ -11,8 +11,9 @@ export function remember(state) {
 
 export function recall() {
   try {
-    return JSON.parse(sessionStorage.getItem(NAME) ?? localStorage.getItem(NAME));
+    const own = sessionStorage.getItem(NAME);
+    return { ...JSON.parse(own ?? localStorage.getItem(NAME)), isOwn: own !== null };
   } catch {
-    return null;
+    return {};
   }
 }

@@ -100,10 +100,12 @@ async function run() {
 }
 
 async function resume(saved) {
-  if (!saved?.upload) return;
-  const isGone = await ask("GET", `${saved.upload.url}/run`).then(() => false, ({ status }) => status === 404);
-  if (isGone) remember(null);
-  else if (!latestFile) await open(saved.upload, saved.choices);
+  if (!saved.upload) return;
+  const problem = await ask("GET", `${saved.upload.url}/run`).then(() => null, (failure) => failure);
+  if (latestFile) return;
+  if (problem?.status !== 404) return open(saved.upload, saved.choices);
+  remember(null);
+  if (saved.isOwn) throw problem;
 }
 
 byId("file").addEventListener("change", ({ target }) => {

@@ -42,5 +42,5 @@ function show({ state, stage = "", step, problem, is_blocked: isBlocked }) {
   }
   stopFollowing();
   if (problem) showProblem(problem);
-  else if (byId("error").hidden) showStatus(state === "done" && markIfStale() ? STALE : stage);
+  else if (byId("error").hidden) showStatus(state === "done" && markIfStale() ? STALE : stage, { step });
 }
