@@ -41,7 +41,8 @@ def _typed(quotation: str) -> str | None:
 
 
 def sentence(clause: str) -> str:
-    return clause[:1].upper() + clause[1:] + ("" if clause.endswith(".") else ".")
+    """A parameter's name at its start keeps its case."""
+    return re.sub(r"^[a-z]+(?=[ ,:])", lambda word: word[0].title(), clause) + ("" if clause.endswith(".") else ".")
 
 
 def counted(count: int, noun: str) -> str:

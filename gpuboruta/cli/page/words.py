@@ -31,6 +31,8 @@ def _as_control(found: re.Match[str]) -> str:
     control = CONTROLS[name]
     if not value:
         return f"{verb or ''}“{control.label}”"
+    if not verb and value not in control.choices:
+        return f"“{control.label}” at {value}"
     action, choice = (
         ("choose", f"“{control.choices[value]}”") if value in control.choices else ("enter", value)
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-PATIENCE = 90  # seconds: the first run may have to compile
+PATIENCE = 240  # seconds: the first run may have to compile
 LAPTOP, PHONE = (1366, 657), (390, 844)
 
 

@@ -21,7 +21,8 @@ def test_a_bad_file_gets_plain_words_in_view(visitor, tmp_path):
 
 def test_the_preview_shows_each_column_and_keeps_every_role(visitor, patients):
     visitor.upload(patients, "Outcome")
-    assert all(part in visitor.find("[data-name=dose]").text for part in ("6.", "numbers", "3 missing"))
+    first = pd.read_csv(patients, dtype=str).dose[0]
+    assert all(part in visitor.find("[data-name=dose]").text for part in (first, "numbers", "3 missing"))
     visitor.reach('[aria-label="Read as text: <b>noise</b>"]').click()
     visitor.reads("[data-name='<b>noise</b>']", "categories")
     visitor.give_role("id", "Leave out")
