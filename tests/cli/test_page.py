@@ -128,7 +128,7 @@ def table(rows, columns=2, cell="{}", delimiter=","):
         (table(30), {"task": "regression"}, "task"),
         (table(30, 40), {"method": "exhaustive"}, "k"),
         (table(4, 2100), {"method": "backward"}, "method"),
-        (table(6), {"stability": 2}, "stability"),
+        (table(12), {"stability": 2}, "stability"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -86,10 +86,10 @@ def test_a_forgotten_run_does_not_block_the_next(visitor, patients):
 
 
 @pytest.mark.parametrize(
-    ("method", "field", "value"),
-    [("Subset search: exhaustive", "k", "4"), (MRMR, "stability", "100000")],
+    ("method", "field", "value", "progress"),
+    [("Subset search: exhaustive", "k", "4", "trying"), (MRMR, "stability", "100000", "repeats")],
 )
-def test_stop_ends_the_work_within_two_seconds(visitor, server, wide, tmp_path, method, field, value):
+def test_stop_ends_the_work_within_two_seconds(visitor, server, wide, tmp_path, method, field, value, progress):
     narrower = tmp_path / "genes.csv"
     narrower.write_text(
         "".join(",".join(line.split(",")[-39:]) for line in wide.read_text().splitlines(True))
@@ -98,7 +98,7 @@ def test_stop_ends_the_work_within_two_seconds(visitor, server, wide, tmp_path, 
     visitor.choose("[name=method]", method)
     visitor.enter(field, value)
     visitor.run()
-    visitor.reads("#step", "Step")
+    visitor.reads("#step", progress)
     worker = max(psutil.Process(server.pid).children(), key=lambda child: child.memory_info().rss)
     stop = visitor.shown("#stop")
     stop.click()
