@@ -20,7 +20,7 @@ _FLAGS_BEFORE_VALUES = {
     "alpha": "--alpha",
 }
 _FLAGS = {
-    "time_ordered": "--time",
+    "time_ordered": "--time COLUMN",
     "sample_weight": "--weights",
     "adjust_for": "--adjust-for",
     "max_iter": "--max-iter",

@@ -89,8 +89,11 @@ def _table(columns: list[Column]) -> list[str]:
 
 def as_record(result: Result) -> dict[str, Any]:
     """The result, in values that JSON can hold."""
-    record = {"selected": result.selected, "task": result.task, "engine": result.engine, "seed": result.seed}
-    record |= {
+    record: dict[str, Any] = {
+        "selected": result.selected,
+        "task": result.task,
+        "engine": result.engine,
+        "seed": result.seed,
         "stop_reason": in_command_words(result.stop_reason),
         "cautions": list(map(in_command_words, result.cautions)),
     }

@@ -129,7 +129,7 @@ def _neighbour_score(column: np.ndarray, target: np.ndarray, is_number: bool) ->
     # One row a class is forgiven: at a boundary, its neighbour may lie on the other side.
     sizes, right = np.bincount(own), np.bincount(own, own == guess)
     judged = sizes >= 5
-    return np.mean(np.minimum(1, (right + 1)[judged] / sizes[judged])) if judged.sum() > 1 else 0
+    return float(np.minimum(1, (right + 1)[judged] / sizes[judged]).mean()) if judged.sum() > 1 else 0
 
 
 def _duplicate_groups(ranks: np.ndarray, is_category: list[bool]) -> list[list[int]]:

@@ -42,7 +42,9 @@ def _typed(quotation: str) -> str | None:
 
 def sentence(clause: str) -> str:
     """A parameter's name at its start keeps its case."""
-    return re.sub(r"^[a-z]+(?=[ ,:])", lambda word: word[0].title(), clause) + ("" if clause.endswith(".") else ".")
+    return re.sub(r"^[a-z]+(?=[ ,:])", lambda word: word[0].title(), clause) + (
+        "" if clause.endswith(".") else "."
+    )
 
 
 def counted(count: int, noun: str) -> str:

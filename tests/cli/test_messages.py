@@ -14,7 +14,7 @@ from gpuboruta.report.wording import pieces
     [
         ("Pass groups='site'.", "Pass --groups site.", "Give 'site' the role “Group”."),
         ("so pass groups='my site'", "so pass --groups 'my site'", "so give 'my site' the role “Group”"),
-        ("Set time_ordered=True.", "Set --time.", "Give a column the role “Time order”."),
+        ("Set time_ordered=True.", "Set --time COLUMN.", "Give a column the role “Time order”."),
         (
             "If y is a quantity, pass task='regression'.",
             "If the target is a quantity, pass --task regression.",

@@ -92,6 +92,7 @@ def test_every_control_and_role_is_an_option_of_the_command(tmp_path):
         control = CONTROLS.get(name)
         for value in filter(None, control.choices if control and control.choices else ["7"]):
             choices = {"target": ["-y"], "method": ["mrmr" if name == "k" else "boruta"], name: [value]}
+            choices |= {"event": ["died"]} if value == "survival" else {}
             option = (value if name == "tentative" else name).replace("-", "_")
             assert getattr(options_of(tmp_path, choices), option)
 

@@ -45,7 +45,7 @@ class Access:
             abort(403, _NO_TOKEN)
         if "token" not in request.args:
             return None
-        response = make_response(redirect(request.script_root + "/"))  # which takes the token out of the address bar
+        response = make_response(redirect(request.script_root + "/"))  # so it leaves the address bar
         response.set_cookie(cookie, self.token, httponly=True, samesite="Lax")
         return response
 

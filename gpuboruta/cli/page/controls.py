@@ -104,7 +104,12 @@ SETTINGS = {
     "max-iter": Control("Most rounds", limits={"min": 1, "placeholder": "Automatic"}),
     "task": Control(
         "Kind of target",
-        {"": "Whatever it looks like", "classification": "Classes", "regression": "A quantity"},
+        {
+            "": "Whatever it looks like",
+            "classification": "Classes",
+            "regression": "A quantity",
+            "survival": "The time until an event",
+        },
     ),
     "stability": Control("Repeats to check firmness", limits={"min": 2, "placeholder": "None; try 20"}),
     "seed": Control("Seed, to repeat a run", limits={"min": 0, "max": 2**32 - 1}),

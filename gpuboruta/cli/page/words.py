@@ -17,7 +17,7 @@ class Problem(TypedDict):
 
 def _as_role(found: re.Match[str]) -> str:
     verb, role, column = found[1], f"the role “{ROLES[found[2]].label}”", found[3]
-    if column and column.isidentifier():
+    if column and column[0] not in "'\"":
         column = repr(column)
     if verb:
         return f"{_in_place_of(verb, 'give')}{column or 'a column'} {role}"

@@ -124,7 +124,8 @@ class Visitor:
 
     def is_in_view(self, selector):
         return self.script(
-            "const box = arguments[0].getBoundingClientRect(); return box.top >= 0 && box.bottom <= innerHeight",
+            "let {top, bottom} = arguments[0].getBoundingClientRect();"
+            "return top >= 0 && bottom <= innerHeight",
             self.shown(selector),
         )
 

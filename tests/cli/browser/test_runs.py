@@ -89,7 +89,9 @@ def test_a_forgotten_run_does_not_block_the_next(visitor, patients):
     ("method", "field", "value", "progress"),
     [("Subset search: exhaustive", "k", "4", "trying"), (MRMR, "stability", "100000", "repeats")],
 )
-def test_stop_ends_the_work_within_two_seconds(visitor, server, wide, tmp_path, method, field, value, progress):
+def test_stop_ends_the_work_within_two_seconds(
+    visitor, server, wide, tmp_path, method, field, value, progress
+):
     narrower = tmp_path / "genes.csv"
     narrower.write_text(
         "".join(",".join(line.split(",")[-39:]) for line in wide.read_text().splitlines(True))
