@@ -22,10 +22,11 @@ _GROUPED = {
 }
 _PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+_LETTER = r"[A-Za-z°µÀ-ԯ一-鿿]"  # RE2 takes milliseconds to compile \pL, and does so for each column
 _MEASURE = (
     rf"^(?P<sign>[-+(]?)(?P<before>[{CURRENCIES}]?) ?"
     r"(?P<number>[-+]?[.,]?\d(?:[\d.,' ’]*\d)?(?:[eE][-+]?\d+)?)"  # noqa: RUF001
-    rf" ?(?P<after>[{CURRENCIES}%]|[\pL°][\pL²³]{{0,9}}(?:/[\pL\d²³]+)?)?(?P<end>[-)]?)$"
+    rf" ?(?P<after>[{CURRENCIES}%]|{_LETTER}+[²³]?(?:/{_LETTER}+[23²³]?)?)?(?P<end>[-)]?)$"
 )
 
 
@@ -64,6 +65,8 @@ def cast_plain(text: pa.ChunkedArray, mark: str | None) -> pa.ChunkedArray | Non
     for chunk in text.chunks:
         content = text_bytes(chunk)
         found |= {letter for letter in ".,xX" if letter.encode() in content}  # Arrow reads 0x1F as 31
+        if "." in found:  # the rest cannot change what is tried
+            break
     if not found <= {mark}:
         return None
     if "," in found:

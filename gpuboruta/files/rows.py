@@ -41,7 +41,7 @@ def data_rows(sheet: Sheet, gap_words: Sequence[str]) -> tuple[np.ndarray, list[
         label = _cell(column, rows[-1])
         if _TOTAL.fullmatch(label.strip(" :")) and pc.sum(pc.equal(column, label)).as_py() == 1:
             if is_number(_cell(column, rows[0])) or any(
-                _adds_up(other, rows) for other in columns[:PROBED_COLUMNS]
+                _ends_blank(other, rows) or _adds_up(other, rows) for other in columns[:PROBED_COLUMNS]
             ):
                 return rows[:-1], [*notes, "The last row holds totals, so it is not used as data."]
             return rows, [*notes, f"The last row says {label!r} but sums no column, so it is used as data."]
@@ -79,6 +79,8 @@ def _cell(column: pa.ChunkedArray, row: int) -> str:
 def _units(columns: list[pa.ChunkedArray], rows: np.ndarray, gap_words: Sequence[str]) -> list[str]:
     """The first row's words, if it has words that occur nowhere else, and no number, above the numbers."""
     head = [[_cell(column, row).strip() for column in columns] for row in rows[: HEAD_ROWS // 4]]
+    if not "".join(head[0]).strip("-:"):  # no units, or a rule under the names
+        return [cell for cell in head[0] if cell]
     tops = above_numbers(head)
     words = [top for top in tops if not is_gap(top) and top not in gap_words]
     if (
@@ -105,6 +107,11 @@ def _footnote(columns: list[pa.ChunkedArray], rows: np.ndarray) -> str | None:
         return None
     is_unlike = not first or is_number(first) or len(text.split()) > len(first.split()) + 1 or ": " in text
     return text if is_unlike else None
+
+
+def _ends_blank(column: pa.ChunkedArray, rows: np.ndarray) -> bool:
+    """Whether the last row leaves blank a column that most rows fill."""
+    return not _cell(column, rows[-1]).strip() and is_blank(take_rows(column, rows)).to_numpy().mean() < 0.5
 
 
 def _adds_up(column: pa.ChunkedArray, rows: np.ndarray) -> bool:

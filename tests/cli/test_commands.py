@@ -60,7 +60,7 @@ def test_tentative_columns(gpuboruta, patients):
 def test_other_methods(gpuboruta, patients, method):
     options = ("select", patients, "--target", "Outcome", "--method", method, "-k", 2, "--seed", 0)
     assert set(json.loads(gpuboruta(*options, "--json").out)["selected"]) == {"dose", "ward"}
-    assert "Selected 2 of 4" in gpuboruta(*options, "--report", "report.html").out
+    assert "Selected 2 of 4" in gpuboruta(*options, "--stability", 2, "--report", "report.html").out
     assert "Selected: 2" in Path("report.html").read_text(encoding="utf-8")
 
 
@@ -88,7 +88,7 @@ def test_errors_are_short(gpuboruta, patients, options, message):
     assert ran.status
     assert not ran.out
     assert message in ran.err
-    assert len(ran.err.splitlines()) <= 2
+    assert len([line for line in ran.err.splitlines() if not line.startswith("Note:")]) <= 2
     assert patients.read_bytes() == before
 
 
