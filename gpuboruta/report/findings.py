@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gpuboruta.table import NumberTarget, Table, as_table, read_target, to_host
+from gpuboruta.table import NumberTarget, SurvivalTarget, Table, Target, as_table, read_target, to_host
 
 MAX_COLUMNS = 1000  # the first of a result's order are examined
 MAX_ROWS = 20_000  # a random sample, for give-aways and duplicates
@@ -101,19 +101,32 @@ def _looks_like_id(name: Hashable, facts: ColumnFacts, values: np.ndarray) -> bo
 
 def _give_aways(ranks: np.ndarray, table: Table, y: Any, task: str, rows: np.ndarray) -> list[int]:
     """Columns that tell the target in the rows that they fill, or with their gaps as one more value."""
-    read = read_target(y, table, task)
-    target, is_number = to_host(read.values)[rows], isinstance(read, NumberTarget)
-    if is_number:
-        target = _ranks(target)
+    outcomes = _outcomes(read_target(y, table, task), rows)
     found = []
     for at, column in enumerate(ranks):
         present = ~np.isnan(column)
-        readings = [(np.where(present, column, 2 * len(column)), target)]
+        readings = [(np.where(present, column, 2 * len(column)), np.ones_like(present))]
         if MIN_ROWS <= present.sum() < len(column):
-            readings.append((column[present], target[present]))
-        if any(_neighbour_score(*reading, is_number) >= GIVE_AWAY_SCORE for reading in readings):
+            readings.append((column[present], present))
+        scores = (
+            _neighbour_score(values, outcome[used], is_number)
+            for values, used in readings
+            for outcome, is_number in outcomes
+        )
+        if max(scores) >= GIVE_AWAY_SCORE:
             found.append(at)
     return found
+
+
+def _outcomes(target: Target, rows: np.ndarray) -> list[tuple[np.ndarray, bool]]:
+    """What a column may give away: ranks or class codes, and whether they are ranks."""
+    if isinstance(target, SurvivalTarget):
+        return [
+            (_ranks(to_host(target.times)[rows]), True),
+            (to_host(target.events)[rows].astype(int), False),
+        ]
+    values = to_host(target.values)[rows]
+    return [(_ranks(values), True) if isinstance(target, NumberTarget) else (values, False)]
 
 
 def _neighbour_score(column: np.ndarray, target: np.ndarray, is_number: bool) -> float:

@@ -100,6 +100,14 @@ def test_blanks_can_themselves_give_the_target_away(select):
     assert "“bill” alone gives away the target" in told.text
 
 
+def test_a_survival_target_is_given_away_by_its_time_or_its_event(select):
+    frame = noise().assign(y=lambda frame: np.exp(frame.c0 + frame.y).round(3), died=[0, 1] * 40)
+    frame = frame.assign(months=frame.y / 30, buried=frame.died.map({0: "no", 1: "yes"}))
+    told = select(frame, "--event=died", "--trees=40")
+    assert set(re.findall(r"“(\w+)” alone gives away", told.text)) == {"months", "buried"}
+    assert "the time until an event" in told.text
+
+
 def test_sorting_makes_no_id_and_findings_about_other_columns_go_last(select):
     random = np.random.default_rng(0)
     frame = signal().assign(income=random.integers(10_000, 90_000, 80), ticket=10 * random.permutation(80))

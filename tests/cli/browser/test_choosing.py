@@ -1,5 +1,6 @@
 """The preview, the controls and the messages."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -56,6 +57,21 @@ def test_a_column_that_cannot_be_read_can_be_left_out(visitor, patients):
     visitor.give_role("level", "Leave out")
     visitor.run()
     visitor.shown("#result")
+
+
+def test_a_caution_leads_to_the_role_that_settles_it(visitor, tmp_path):
+    random, site = np.random.default_rng(0), np.repeat(range(20), 10)
+    frame = pd.DataFrame(random.normal(size=(20, 5))[site].round(2), columns=[*"abcd", "ticks"])
+    frame = frame.assign(site=[f"site {at}" for at in site], ticks=frame.ticks + random.normal(size=200))
+    frame.sample(frac=1, random_state=0).to_csv(tmp_path / "ticks.csv", index=False)
+    visitor.upload(tmp_path / "ticks.csv", "ticks")
+    visitor.run()
+    assert "Give “site” the role “Group”" in visitor.report().partition("The columns that")[0]
+    visitor.reads("#step", "caution")
+    visitor.give_role("site", "Group")
+    visitor.run()
+    visitor.until(lambda: "--groups site" in visitor.report())
+    assert "the role “Group”" not in visitor.report()
 
 
 def test_2000_columns_can_be_searched_and_given_roles(visitor, wide):
