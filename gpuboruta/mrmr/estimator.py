@@ -28,6 +28,7 @@ from gpuboruta.mrmr.relevance import (
     why_no_more,
 )
 from gpuboruta.report.presenting import Selector
+from gpuboruta.report.results import Picks
 from gpuboruta.table import as_table
 
 _BEST_PICKS = 3  # of a filter score, are tested against chance. The later ones hardly ever do better
@@ -187,6 +188,10 @@ class MRMR(Selector):
         steps = pd.DataFrame(figures, index=index, columns=["relevance", "redundancy", "score"])
         steps.insert(0, "step", np.arange(1, len(steps) + 1))
         return steps
+
+    def plain_result(self) -> Picks:
+        """The result as plain data, from which plots and reports are made."""
+        return Picks(**self._facts(), chance=getattr(self, "chance_", np.nan), relevance=self.relevance_)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw each pick's relevance in pick order, with its redundancy.

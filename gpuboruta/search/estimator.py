@@ -22,6 +22,7 @@ from gpuboruta.engines.models import task_for
 from gpuboruta.filters.chance import Chance, notes_on
 from gpuboruta.filters.sample import Sample, read_sample
 from gpuboruta.report.presenting import Selector
+from gpuboruta.report.results import Search
 from gpuboruta.search import strategies
 from gpuboruta.search.evaluators import by_estimator, by_function
 from gpuboruta.search.folds import Folds, fix_folds, within
@@ -334,6 +335,10 @@ class SubsetSearch(Selector):
         moves = [f"+ {self.columns_[column]}" for column in sorted(set(after) - set(before))]
         moves += [f"- {self.columns_[column]}" for column in sorted(set(before) - set(after))]
         return ", ".join(moves) if 0 < len(moves) <= 2 else f"start from {len(after)} column(s)"
+
+    def plain_result(self) -> Search:
+        """The result as plain data, from which plots and reports are made."""
+        return Search(**self._facts(), chance=getattr(self, "chance_", np.nan), scoring=self.scoring_)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the score at each step, with the chosen subset marked.
