@@ -14,6 +14,7 @@ from gpuboruta.core.device import choose_device, thread_count
 from gpuboruta.core.parameters import FUNCTION, check_parameters, one_of, whole
 from gpuboruta.core.progress import Progress, Verbose, pulsing, watching
 from gpuboruta.core.seeds import draw_seed
+from gpuboruta.dataset.structure import cluster_cautions
 from gpuboruta.filters.chance import Chance, notes_on
 from gpuboruta.filters.guarding import guarded_blocks
 from gpuboruta.filters.scores import METHODS, name_index, read_target_for
@@ -27,6 +28,7 @@ from gpuboruta.mrmr.relevance import (
     why_no_more,
 )
 from gpuboruta.report.presenting import Selector
+from gpuboruta.report.results import Picks
 from gpuboruta.table import as_table
 
 _BEST_PICKS = 3  # of a filter score, are tested against chance. The later ones hardly ever do better
@@ -151,7 +153,8 @@ class MRMR(Selector):
             columns, jointly = [pick.column for pick in found], self.relevance != method
             self.chance_ = chance.of(columns if jointly else columns[:_BEST_PICKS], jointly)
 
-        self._remember(table, target, device, seed, [*blocks.sample.notes, *notes_on(self.chance_)], "")
+        notes = [*cluster_cautions(table, groups), *blocks.sample.notes, *notes_on(self.chance_)]
+        self._remember(table, target, device, seed, notes, "")
         self.picks_, self.relevance_ = found, relevance
         self.stop_reason_ = "k columns were picked"
         if len(found) < self.k:
@@ -185,6 +188,10 @@ class MRMR(Selector):
         steps = pd.DataFrame(figures, index=index, columns=["relevance", "redundancy", "score"])
         steps.insert(0, "step", np.arange(1, len(steps) + 1))
         return steps
+
+    def plain_result(self) -> Picks:
+        """The result as plain data, from which plots and reports are made."""
+        return Picks(**self._facts(), chance=getattr(self, "chance_", np.nan), relevance=self.relevance_)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw each pick's relevance in pick order, with its redundancy.

@@ -16,6 +16,7 @@ VERDICTS = ("confirmed", "tentative", "rejected")
 @dataclass(frozen=True, kw_only=True)
 class Result:
     template: ClassVar[str]
+    order: ClassVar[str]  # that of `best_first`, in words
     method: str
     settings: dict[str, Any]  # that repeat the run
     names: list[Hashable]  # of all columns
@@ -72,10 +73,29 @@ class Result:
         return "\n  ".join(map(printable, lines))
 
 
+@dataclass(frozen=True, kw_only=True)
 class Steps(Result):
     """Of a method that builds a set step by step. `summary` has a row per step."""
 
-    template = "steps.html"
+    chance: float  # the p-value that unrelated columns would have done as well; NaN if unknown
+
+
+@dataclass(frozen=True, kw_only=True)
+class Picks(Steps):
+    template = "picks.html"
+    order = "the picks, then the most relevant of the others"
+    relevance: np.ndarray  # of all columns
+
+    def best_first(self) -> list[int]:
+        picks = super().best_first()[: len(self.selected)]
+        return list(dict.fromkeys([*picks, *np.argsort(-self.relevance, kind="stable").tolist()]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search(Steps):
+    template = "search.html"
+    order = "the selected ones, then the others in the table's order"
+    scoring: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +103,7 @@ class Verdicts(Result):
     """Of a method that judges each column over rounds. `summary` has a row per column."""
 
     template = "verdicts.html"
+    order = "the best-ranked first"
     history: Any  # the rounds' importances, shadows and thresholds
     ranking: np.ndarray
     fdr: float | None  # None where the luck check did not run

@@ -17,10 +17,12 @@ from gpuboruta.core.progress import Progress, Verbose, Watcher, pulsing, watchin
 from gpuboruta.core.seeds import draw_seed
 from gpuboruta.dataset.dataset import prepare
 from gpuboruta.dataset.preparation import Vectors
+from gpuboruta.dataset.structure import cluster_cautions
 from gpuboruta.engines.models import task_for
 from gpuboruta.filters.chance import Chance, notes_on
 from gpuboruta.filters.sample import Sample, read_sample
 from gpuboruta.report.presenting import Selector
+from gpuboruta.report.results import Search
 from gpuboruta.search import strategies
 from gpuboruta.search.evaluators import by_estimator, by_function
 from gpuboruta.search.folds import Folds, fix_folds, within
@@ -189,6 +191,7 @@ class SubsetSearch(Selector):
                 chance = Chance(table, judge.sample).of(chosen, jointly=True)
                 notes = [*judge.sample.notes, *notes_on(chance)]
 
+        notes = [*cluster_cautions(table, groups), *notes]
         self._remember(table, target, judge.engine, seed, notes, space.stop_reason)
         self.chance_ = chance
         self.support_ = np.isin(np.arange(table.n_columns), chosen)
@@ -332,6 +335,10 @@ class SubsetSearch(Selector):
         moves = [f"+ {self.columns_[column]}" for column in sorted(set(after) - set(before))]
         moves += [f"- {self.columns_[column]}" for column in sorted(set(before) - set(after))]
         return ", ".join(moves) if 0 < len(moves) <= 2 else f"start from {len(after)} column(s)"
+
+    def plain_result(self) -> Search:
+        """The result as plain data, from which plots and reports are made."""
+        return Search(**self._facts(), chance=getattr(self, "chance_", np.nan), scoring=self.scoring_)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the score at each step, with the chosen subset marked.
