@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import scipy.linalg
 
+from gpuboruta.core.progress import pulse
 from gpuboruta.table import Array, ClassTarget, Table, Target, array_module, move, to_host
 
 # Rows of each class that are examined first. If they show nothing, the search ends. Half as many miss a
@@ -41,6 +42,7 @@ def find_interpolated(table: Table, rows: Array | None, bins: Array, target: Tar
         classes = [xp.flatnonzero(target.values == int(code)) for code in largest if sizes[code] >= 8]
     values, found = table.numbers(columns), xp.zeros(bins.shape[1], bool)
     for members in classes:
+        pulse()
         own = move(members if rows is None else rows[members], array_module(values))
         chosen = _independent_columns(to_host(values[:, own[:: -(-len(own) // _SAMPLE_ROWS)]]))
         if len(chosen) >= _FEWEST_COLUMNS:
@@ -108,6 +110,7 @@ class _Points:
 
     def _triples(self, pivots: Array, rows: Array, leeway: float = 1) -> Array:
         """[start, middle, end][triples]: each pivot, with two of these rows that are in line with it."""
+        pulse()
         xp = self._xp
         x, y, z = (view[rows] - view[pivots][:, None] for view in self._views)
         lengths = xp.copysign(abs(x) + abs(y) + 1e-300, x)  # signed, so opposite ways have one bearing

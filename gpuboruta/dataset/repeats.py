@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gpuboruta.core.progress import pulse
 from gpuboruta.table import Array, array_module, count_codes
 
 # A row is repeated by chance if independent columns would give this many more of it. In a coarse table,
@@ -48,7 +49,8 @@ def _patterns(bins: Array) -> Array | None:
     step = max(8, _BLOCK_CELLS // n_rows)
     for block, start in enumerate(range(0, n_columns, step)):
         hashes += (bins[start : start + step] * factors[start : start + step, None]).sum(axis=0)
-        if block == 0 and len(xp.unique(hashes)) == n_rows:
+        pulse()
+        if block == 0 and xp.diff(xp.sort(hashes)).all():  # `unique` hashes them, which is far slower
             return None
     distinct, patterns = xp.unique(hashes, return_inverse=True)
     return patterns if len(distinct) < n_rows else None

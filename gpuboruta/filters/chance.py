@@ -16,7 +16,8 @@ from gpuboruta.core.progress import pulse
 from gpuboruta.filters.moments import ratio, shift
 from gpuboruta.filters.ranks import mid_ranks
 from gpuboruta.filters.sample import Sample
-from gpuboruta.table import ClassTarget, NumberTarget, Table, to_host
+from gpuboruta.table import ClassTarget, Table, to_host
+from gpuboruta.table.extremes import is_plain_numbers
 
 NOTEWORTHY = 0.05  # the customary level of a test
 DECISIVE = 1e-4  # further tests could only lower a chance that is already negligible
@@ -46,8 +47,7 @@ class Chance:
             self._spreads, self._shape = _indicator_shape(self._class_shares)
             self._freedom = int(np.count_nonzero(self._class_shares)) - 1
         else:
-            # Only the raw mean of another kind of number, such as a survival residual, has its meaning.
-            numbers = self._ranks(target.numbers) if type(target) is NumberTarget else target.numbers
+            numbers = self._ranks(target.numbers) if is_plain_numbers(target) else target.numbers
             standard, self._shape = self._standardised(numbers)
             self._classes, self._values = np.zeros(len(numbers), np.int32), self._shares * standard
             self._class_shares, self._spreads, self._freedom = np.zeros(1), np.ones(1), 1

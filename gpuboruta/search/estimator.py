@@ -18,7 +18,7 @@ from gpuboruta.core.seeds import draw_seed
 from gpuboruta.dataset.dataset import prepare
 from gpuboruta.dataset.preparation import Vectors
 from gpuboruta.dataset.structure import cluster_cautions
-from gpuboruta.engines.models import task_for
+from gpuboruta.engines.models import library, task_for
 from gpuboruta.filters.chance import Chance, notes_on
 from gpuboruta.filters.sample import Sample, read_sample
 from gpuboruta.report.presenting import Selector
@@ -29,7 +29,17 @@ from gpuboruta.search.folds import Folds, fix_folds, within
 from gpuboruta.search.routing import Routed, route, router_of
 from gpuboruta.search.space import Evaluator, Limits, Space, Subset
 from gpuboruta.search.tree import TreeEvaluator, chance_gains
-from gpuboruta.table import Table, Target, as_table, move, read_groups, read_target, read_weights
+from gpuboruta.table import (
+    SurvivalTarget,
+    Table,
+    Target,
+    as_table,
+    move,
+    read_groups,
+    read_target,
+    read_weights,
+)
+from gpuboruta.table.survival import structured
 
 STRATEGIES = ("forward", "backward", "hill_climbing", "best_first", "exhaustive")
 # One step of a backward search or a climb lists this many column positions at most.
@@ -259,6 +269,9 @@ class SubsetSearch(Selector):
             sample = replace(read_sample(table, target, sample_weight, groups), notes=[])
             # Unshuffled, so that a count means the folds that it means to scikit-learn.
             folds = within(fix_folds(self.cv, table, target, groups, None, routed.split), sample.rows)
+            if isinstance(target, SurvivalTarget):  # as in Boruta
+                is_survival_model = library(self.estimator) == "sksurv"
+                y = structured(target.times, target.events) if is_survival_model else target.values
             evaluate = by_estimator(self.estimator, self.scoring, X, y, table, folds, routed, self.n_jobs)
             scoring = self.scoring if isinstance(self.scoring, str) else "score"
             return _Judge(evaluate, Device("estimator", "as given"), scoring, folds, sample)

@@ -229,3 +229,10 @@ def test_a_verbose_function_cancels_within_a_batch(options, monkeypatch):
 
     with pytest.raises(InterruptedError, match=r"^0$"):
         SubsetSearch(verbose=cancel, **options).fit(*table(30_000))
+
+
+def test_a_regressor_is_given_a_survival_targets_residuals():
+    X, y = table()
+    times = np.random.default_rng(1).exponential(np.exp(y / 2))
+    search = SubsetSearch(estimator=LinearRegression(), task="survival", max_size=2, n_jobs=1)
+    assert search.fit(X, np.c_[times.clip(max=3), times < 3]).selected_ == ["b", "e"]
