@@ -12,7 +12,7 @@ from scipy import stats
 from gpuboruta import MultipleImputer
 from gpuboruta.impute import pool
 
-FIRST_SEED = 1000
+FIRST_SEED = 2000  # the constants were chosen on lower seeds
 # From two standard normals, of which the first is in the table: the column.
 SHAPES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "normal": lambda seen, own: 0.5 * seen + own,
@@ -23,8 +23,8 @@ SHAPES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 }
 NEIGHBOURS = {
     "scales.MOST_CLIPPED": (0.003, 0.05, 1),  # 1 is clipped normal draws
-    "donors.NEIGHBOURS": (2, 20),
-    "design.NEARLY_EXACT": (0.005, 0.3),
+    "donors.NEIGHBOURS": (2, 6, 20),
+    "design.NEARLY_EXACT": (0.001, 0.3),
 }
 
 

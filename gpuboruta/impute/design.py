@@ -19,8 +19,9 @@ from gpuboruta.table import Array, move, to_host
 from gpuboruta.table.changing import Changes
 
 MAX_WIDTH = 5000
-# A column that the others give to within this many standard deviations needs no donor (benchmark: imputed_shapes).
-NEARLY_EXACT = 0.02
+# A column that the others give to within this many standard deviations takes no donor, so that a total
+# still equals its parts. Above it, donors give better intervals (benchmark: imputed_shapes).
+NEARLY_EXACT = 0.005
 _FEWEST_PRODUCTS_FOR_THREADS = 10**9
 _thread_pools = cache(ThreadpoolController)  # finding the libraries is slow
 

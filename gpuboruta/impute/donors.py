@@ -12,7 +12,9 @@ from scipy.special import ndtri
 
 from gpuboruta.table import Array, array_module, move, to_host
 
-NEIGHBOURS = 6  # the donors that a gap chooses among (benchmark: imputed_shapes)
+# The donors that a gap chooses among. More draw a long tail too short, and fewer make a slope's interval too
+# narrow (benchmark: imputed_shapes).
+NEIGHBOURS = 4
 FEWEST_DONORS, MOST_DONORS = NEIGHBOURS, 20_000  # of one model; the second bounds its size
 _JITTER = 1e-6  # in standard deviations: spreads gaps over donors that tie, whatever a device's rounding
 

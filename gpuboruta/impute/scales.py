@@ -11,7 +11,7 @@ from gpuboruta.table import Array, array_module, move
 # Rarer levels share one indicator, so that a column of postcodes cannot swamp the model.
 MAX_INDICATORS = 63
 # No normal fits a column if this share of its draws would pass the observed ends, beyond the share that a
-# sample of a true normal leaves there (benchmark: imputed_shapes).
+# sample of a true normal leaves there. 0.003 does as well (benchmark: imputed_shapes).
 MOST_CLIPPED = 0.01
 
 

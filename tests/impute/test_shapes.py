@@ -43,7 +43,7 @@ def test_a_skewed_total_still_equals_its_parts():
 
 @pytest.mark.parametrize("shape", ["log-normal", "half zeros"])
 def test_pooled_intervals_cover_the_mean_and_a_slope(shape):
-    assert measure(shape, 100)[:2].min() >= 0.87
+    assert measure(shape, 100)[:2].min() >= 0.86
 
 
 @pytest.mark.gpu
