@@ -23,7 +23,8 @@ SHAPES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 }
 NEIGHBOURS = {
     "scales.MOST_CLIPPED": (0.003, 0.05, 1),  # 1 is clipped normal draws
-    "donors.NEIGHBOURS": (2, 6, 20),
+    "donors.NEIGHBOURS": (2, 20),
+    "donors.POOR_MATCH": (0.1, 2, 1e9),
     "design.NEARLY_EXACT": (0.001, 0.3),
 }
 

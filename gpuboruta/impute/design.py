@@ -138,7 +138,8 @@ class Design:
                         expected[:, 0] + move(random.normal(0, noise, len(rows)), xp)
                     )
                 else:
-                    values = column.scale.allowed(donors[at].match(expected[:, 0], random))
+                    matched = donors[at].match(expected[:, 0], noise, column.scale.spread, random)
+                    values = column.scale.allowed(matched)
                 self._put(completed, places, at, values)
             if column.levels is not None:
                 values = column.levels[to_host(values).astype(np.int64)]

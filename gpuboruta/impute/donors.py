@@ -14,7 +14,10 @@ from gpuboruta.table import Array, array_module, move, to_host
 
 # The donors that a gap chooses among. More draw a long tail too short, and fewer make a slope's interval too
 # narrow (benchmark: imputed_shapes).
-NEIGHBOURS = 4
+NEIGHBOURS = 6
+# A donor whose prediction is further off than this many of the model's errors is moved towards the gap's. Or
+# a long tail, where donors are few, would be drawn too short (benchmark: imputed_shapes).
+POOR_MATCH = 0.5
 FEWEST_DONORS, MOST_DONORS = NEIGHBOURS, 20_000  # of one model; the second bounds its size
 _JITTER = 1e-6  # in standard deviations: spreads gaps over donors that tie, whatever a device's rounding
 
@@ -32,12 +35,19 @@ class Donors:
         order = predictions.argsort()
         return cls(predictions[order], to_host(values)[order])
 
-    def match(self, predictions: Array, random: np.random.Generator) -> Array:
+    def match(self, predictions: Array, noise: float, unit: float, random: np.random.Generator) -> Array:
+        """`noise` is the model's error, in standard deviations of size `unit`."""
         xp, n_gaps = array_module(predictions), len(predictions)
-        jittered = predictions + move(_JITTER * random.standard_normal(n_gaps), xp)
-        places = xp.searchsorted(move(self.predictions, xp), jittered)
-        first = (places - NEIGHBOURS // 2).clip(0, len(self.values) - NEIGHBOURS)
-        return move(self.values, xp)[first + move(random.integers(NEIGHBOURS, size=n_gaps), xp)]
+        own, jittered = (
+            move(self.predictions, xp),
+            predictions + move(_JITTER * random.standard_normal(n_gaps), xp),
+        )
+        first = (xp.searchsorted(own, jittered) - NEIGHBOURS // 2).clip(0, len(own) - NEIGHBOURS)
+        chosen = first + move(random.integers(NEIGHBOURS, size=n_gaps), xp)
+        misses = predictions - own[chosen]
+        # Whether the model holds where there are no donors is unknown, so the imputations differ on it.
+        trust = int(random.integers(2))
+        return move(self.values, xp)[chosen] + trust * unit * misses * (abs(misses) > POOR_MATCH * noise)
 
 
 def at_same_quantiles(standard_normal: Array, values: Array) -> Array:
