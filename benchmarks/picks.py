@@ -126,9 +126,9 @@ def levels(rng: np.random.Generator) -> tuple[pd.DataFrame, Any, int]:
     return (pd.DataFrame(codes).astype(str) + "!").add_prefix("text").join(normal(rng, 600, 10)), y, 3
 
 
-def oversampled(rng: np.random.Generator, made: int = 600) -> tuple[pd.DataFrame, Any, int]:
+def oversampled(rng: np.random.Generator, made: int = 600, columns: int = 12) -> tuple[pd.DataFrame, Any, int]:
     """Rows made between rows of the rare class, as SMOTE makes them."""
-    X = normal(rng, 700, 12)
+    X = normal(rng, 700, columns)
     y = rng.random(700) < np.where(X["x0"] > 1, 0.4, 0.03)
     rare = X[y].to_numpy()
     nearest, start = (
@@ -166,7 +166,7 @@ def _best_scores(design: Design, rng: np.random.Generator) -> list[float]:
 
 
 def _noise_that_beats_chance(made: int, rng: np.random.Generator) -> list[float]:
-    X, y, _ = oversampled(rng, made)
+    X, y, _ = oversampled(rng, made, columns=rng.choice([12, 40]))
     return [MRMR(3).fit(X.iloc[:, 1:], y).chance_ <= 0.05]
 
 
@@ -207,7 +207,7 @@ def sweeps(n_tables: int, only: str = "") -> None:
             },
         ),
         "filters.guarding.CALM_SHARE": (
-            (0, 0.55, 0.65, 0.75),
+            (0, 0.6, 0.7, 0.8),
             on_made_rows,
         ),
         "filters.guarding.PLAINLY_REAL": ((5, 200, 1e9), on_made_rows),

@@ -26,11 +26,11 @@ def one_round(X, y, weights, engine: str) -> str:
 
 
 def mrmr(X, y, weights, engine: str) -> str:
-    return f"{MRMR(10, engine=engine).fit(X, y).support_[:N_RELEVANT].sum()} of 10 picks are relevant"
+    return f"{MRMR(10, engine=engine).fit(X, y, weights).support_[:N_RELEVANT].sum()} of 10 picks are relevant"
 
 
 def search(X, y, weights, engine: str) -> str:
-    selector = SubsetSearch(min_size=2, max_size=2, engine=engine, random_state=0).fit(X, y)
+    selector = SubsetSearch(min_size=2, max_size=2, engine=engine, random_state=0).fit(X, y, sample_weight=weights)
     return f"{selector.support_[:N_RELEVANT].sum()} of 2 picks are relevant"
 
 
@@ -105,11 +105,10 @@ def main(quick: bool) -> None:
     for engine in engines():
         rows = (2000 if quick else 10_000) * (10 if engine == "cuda" else 1)
         cases = {name: case for name, *case in shapes(rows)}
-        unweighted = [name for name in cases if name != "weighted"]
         methods = {
             "One round of 100 trees": (one_round, cases),
-            "mRMR, k=10": (mrmr, unweighted),
-            "Forward search to 2": (search, unweighted),
+            "mRMR, k=10": (mrmr, list(cases)),
+            "Forward search to 2": (search, list(cases)),
             "One imputation": (impute, [name for name in cases if "missing" in name]),
         }
         for title, (method, names) in methods.items():

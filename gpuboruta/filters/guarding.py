@@ -13,9 +13,10 @@ from gpuboruta.table import Table, Target, as_table, to_host
 
 # Copied or interpolated rows make every column look relevant. They are not looked for where this share of the
 # columns has a p-value over a quarter, as three in four unrelated ones do (benchmark: picks).
-CALM_SHARE = 0.65
+CALM_SHARE = 0.7
 # Columns with a higher F are left out of that share: such rows seldom lift noise so far (benchmark: picks).
 PLAINLY_REAL = 200
+_ENOUGH_TO_JUDGE = 20
 _SCREENED_COLUMNS, _HEAD_ROWS = 12, 64  # these bound the time
 
 
@@ -40,6 +41,8 @@ def _is_calm(blocks: Blocks) -> bool:
     fits = blocks.fits.padded(blocks.sample)
     f = fits.f_statistic()
     p_values = fits.p_values(1 / 4)[(fits.lengths > 0) & (f < PLAINLY_REAL)]
+    if len(unremarkable := p_values[p_values > 1e-3]) >= _ENOUGH_TO_JUDGE:
+        p_values = unremarkable  # so that a table with many real columns is calm too
     return bool((p_values > 1 / 4).sum() >= CALM_SHARE * len(p_values))
 
 

@@ -60,7 +60,7 @@ def test_infinity_is_the_most_extreme_value(table, engine):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_oversampled_rows_are_left_out(seed):
-    X, y, _ = oversampled(np.random.default_rng(seed))
+    X, y, _ = oversampled(np.random.default_rng(seed), columns=8 + 6 * seed)
     with pytest.warns(UserWarning, match="SMOTE"):
         scores = filter_scores(X, y)
     assert scores.drop("x0").max() < 20 < scores["x0"]
