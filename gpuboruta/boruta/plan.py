@@ -32,7 +32,8 @@ from gpuboruta.table import as_table
 from gpuboruta.table.partitioned import is_partitioned
 
 R_TREES, R_ROUNDS = 500, 99
-# A tree on more rows is steadier, so past this many rows fewer are grown, down to these (benchmark: tall).
+# A tree on more rows is steadier, so past this many rows fewer are grown, down to these
+# (benchmark: selections).
 ROWS_FOR_ALL_TREES, FEWEST_TREES = 5_000, 150
 
 _CHECKS = dict(

@@ -25,8 +25,8 @@ def cluster_cautions(table: Table, groups: Any) -> list[str]:
     name, *others = (repr(table.names[column]) for column in found)
     return [
         Caution(
-            f"rows cluster by {name}: {len(others)} columns, such as {' and '.join(others[:2])}, are constant "
-            f"within it, and can be selected by luck. Pass groups={name} to allow for that"
+            f"rows cluster by {name}: {len(others)} columns, such as {' and '.join(others[:2])}, are "
+            f"constant within it, and can be selected by luck. Pass groups={name} to allow for that"
         )
     ]
 
