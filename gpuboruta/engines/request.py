@@ -58,7 +58,7 @@ class EngineRequest:
         return Site(
             dataset.table,
             dataset.target,
-            Overview.of(dataset),
+            Overview.of(dataset, sees_values=self.estimator is not None or self.imputer is not None),
             device,
             partial(self._build, dataset),
             partial(measure_links, dataset),

@@ -1,8 +1,6 @@
 """A table and its target as numbers on one device, read a block of columns at a time."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import cache, cached_property
 from itertools import product
 from types import ModuleType
@@ -12,10 +10,13 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from gpuboruta.core.device import free_memory, require_memory
+from gpuboruta.core.progress import map_tasks, pulse
 from gpuboruta.filters.levels import LevelEncoder
-from gpuboruta.filters.moments import SAFE_SQUARES, sum_squares
+from gpuboruta.filters.linear import Fits, fit_columns
+from gpuboruta.filters.moments import SAFE_SQUARES
+from gpuboruta.filters.sample import Sample
 from gpuboruta.filters.totals import Totals, add_up
-from gpuboruta.table import Array, ClassTarget, Table, Target, array_module, move, to_host
+from gpuboruta.table import Array, Table, array_module, move, to_host
 
 CPU_BLOCK_CELLS = 2**19  # stays in cache, yet outweighs the calls made on it
 TILE_ROWS = 4096
@@ -23,6 +24,7 @@ CACHE_LINE_COLUMNS, NARROW_BLOCK = 8, 32
 # Reading a run of columns in place beats gathering some, until fewer than one in this many are wanted.
 SPARSEST_RUN_BY_COLUMN, SPARSEST_RUN_BY_ROW = 2, 5
 GPU_BLOCK_CELLS = 2**24
+_LONG_COLUMN = 2**16  # rows; a single one may then take longer to score than a watcher should wait
 GPU_BYTES_PER_CELL = 256  # room for the temporaries of the hungriest score
 # In the time that a cell takes to stream past:
 _PRODUCTS_PER_CELL, _CELLS_PER_RESULT, _CPU_TRIP, _GPU_TRIP = 6, 20, 2**19, 2**25
@@ -35,13 +37,15 @@ class Blocks:
     """
 
     def __init__(
-        self, table: Table, target: Target, xp: ModuleType, threads: int, encode_levels: bool = True
+        self, table: Table, sample: Sample, xp: ModuleType, threads: int, encode_levels: bool = True
     ) -> None:
-        self.table, self.xp, self.threads = table, xp, threads
-        self.target = target.to(xp) if isinstance(target, ClassTarget) else _tamed(target.to(xp))
+        table = table if sample.rows is None else table.take(sample.rows)
+        self.table, self.sample, self.xp, self.threads = table, sample.to(xp), xp, threads
+        self.target, self.weights = self.sample.target, self.sample.weights
         cells = CPU_BLOCK_CELLS if xp is np else min(GPU_BLOCK_CELLS, free_memory(xp) // GPU_BYTES_PER_CELL)
         self.block_width = max(1, cells // table.n_rows)
-        self._scales = np.zeros(table.n_columns)  # 0 until a column has been looked at
+        self._scales, self._is_seen = np.ones(table.n_columns), np.zeros(table.n_columns, bool)
+        self._ends = np.tile([[-np.inf], [np.inf]], table.n_columns)  # what stands for infinity, once scaled
         self._tile_height, self._sparsest_run = table.n_rows, SPARSEST_RUN_BY_COLUMN
         self._array = array = table.array  # stays None for a sparse table
         if not table.is_sparse:
@@ -63,10 +67,12 @@ class Blocks:
         )
         numbers = table.xp.empty((table.n_columns, table.n_rows))
         for block in table.blocks(8 * CPU_BLOCK_CELLS):
+            pulse()
             numbers[block] = table.numbers(block)
         if encode_levels:
-            encoder = LevelEncoder(self.target.to(table.xp))
+            encoder = LevelEncoder(self.sample.to(table.xp))
             for column in table.unordered:
+                pulse()
                 numbers[column] = encoder.encode(numbers[column])
         return numbers.T
 
@@ -74,6 +80,10 @@ class Blocks:
     def totals(self) -> Totals:
         """One pass, which F statistics and correlations share."""
         return add_up(self)
+
+    @cached_property
+    def fits(self) -> Fits:
+        return fit_columns(self)
 
     def read(self, columns: np.ndarray) -> Array:
         """Rising positions -> float64 [columns][rows] with NaN for missing. Do not write to it."""
@@ -96,25 +106,31 @@ class Blocks:
         return None if self._array is None else self._array[:n_rows]
 
     def read_scaled(self, columns: np.ndarray) -> Array:
-        """As `read`, with columns of extreme size brought near 1."""
+        """As `read`, with columns of extreme size brought near 1, and infinity next to the finite values."""
         values = self.read(columns)
-        if not self._scales[columns].all():
-            self._scales[columns] = self._find_scales(columns, values)
-        scales = self._scales[columns]
-        return values if (scales == 1).all() else values / self.xp.asarray(scales)[:, None]
+        if not self._is_seen[columns].all():
+            self._look_at(columns, values)
+        return self._scaled(values, columns)
 
-    def _find_scales(self, columns: np.ndarray, values: Array) -> np.ndarray:
-        low, high = SAFE_SQUARES
-        squares = to_host(sum_squares(values))
-        if ((squares > low) & (squares < high)).all():
-            return np.ones(len(columns))
-        largest = to_host(self.xp.fmax(abs(values), 0).max(axis=1))
-        self.refuse(columns, np.isinf(largest), "holds infinity. Replace it with a number, or with NaN")
-        return np.where((largest > 0) & ((largest < low**0.5) | (largest > high**0.5)), largest, 1.0)
+    def _scaled(self, values: Array, columns: np.ndarray) -> Array:
+        scales, ends = self._scales[columns, None], self._ends[:, columns, None]
+        values = values if (scales == 1).all() else values / self.xp.asarray(scales)
+        return values if np.isinf(ends).all() else self.xp.clip(values, *self.xp.asarray(ends))
 
-    def refuse(self, columns: np.ndarray, is_faulty: np.ndarray, fault: str) -> None:
-        if is_faulty.any():
-            raise ValueError(f"Column {self.table.names[columns[is_faulty.argmax()]]!r} {fault}.")
+    def _look_at(self, columns: np.ndarray, values: Array) -> None:
+        xp, (tiny, huge) = self.xp, np.sqrt(SAFE_SQUARES)
+        self._is_seen[columns] = True
+        largest = np.fmax(*(abs(end) for end in _ends_of(values, skip_infinity=False)))
+        if len(infinite := np.flatnonzero(np.isinf(largest))):
+            values = values[xp.asarray(infinite)]
+            ends = np.nan_to_num(_ends_of(values, skip_infinity=True))
+            largest[infinite] = abs(ends).max(axis=0)
+        self._scales[columns] = np.where((largest > 0) & ((largest < tiny) | (largest > huge)), largest, 1.0)
+        if len(infinite):
+            # One average step beyond the finite values: infinity keeps its order, and is no outlier.
+            low, high = ends / self._scales[columns[infinite]]
+            step = np.where(high > low, (high - low) / values.shape[1], abs(high) + 1)
+            self._ends[:, columns[infinite]] = low - step, high + step
 
     def map_blocks(self, work: Callable[[np.ndarray], Array], columns: np.ndarray) -> np.ndarray:
         """`work` on each block of these columns, joined on the host along the first axis."""
@@ -127,6 +143,7 @@ class Blocks:
     ) -> np.ndarray:
         """The sum over runs of rows of `work(values - offsets, rows)`, which gives [columns][any].
 
+        The values are scaled where `read_scaled` has seen the need.
         Unlike a block of a tall table, a tile has many columns to share the cache in any layout.
         """
 
@@ -137,6 +154,7 @@ class Blocks:
                 read = np.arange(wanted[0], wanted[-1] + 1)
             values = move(self._gather(read, rows), self.xp).astype(np.float64, copy=False)
             with np.errstate(all="ignore"):
+                values = self._scaled(values, read)
                 if offsets is not None and offsets[read].any():
                     values = values - self.xp.asarray(offsets[read, None])
                 sums = to_host(work(values, rows))
@@ -155,23 +173,28 @@ class Blocks:
 
     def _run(self, work: Callable[[Any], Array], tasks: list[Any]) -> list[np.ndarray]:
         if self.xp is not np:
-            return [to_host(work(task)) for task in tasks]
+            return map_tasks(lambda task: to_host(work(task)), tasks, 0)
+        in_place = (len(tasks) == 1 or self.threads == 1) and self.table.n_rows < _LONG_COLUMN
         # Tasks are the unit of parallel work; BLAS threads of their own would fight over the cores.
         with _blas().limit(limits=1):
-            if len(tasks) == 1 or self.threads == 1:
-                return list(map(work, tasks))
-            with ThreadPoolExecutor(self.threads) as pool:
-                return list(pool.map(work, tasks))
+            return map_tasks(work, tasks, 0 if in_place else self.threads)
 
 
 def _cut(length: int, step: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, length, step)]
 
 
-def _tamed(target: Target) -> Target:
-    """Scaled by a power of two, which is exact, to near 1."""
-    exponent = int(np.frexp(float(abs(target.values).max()))[1])
-    return replace(target, values=array_module(target.values).ldexp(target.values, -exponent))
+def _ends_of(values: Array, skip_infinity: bool) -> np.ndarray:
+    """[least, greatest][columns] on the host; NaN where there is none."""
+    xp = array_module(values)
+    values = xp.where(xp.isinf(values), np.nan, values) if skip_infinity else values
+    if xp is np:  # nanmin would warn of an empty column
+        return np.stack([np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)])
+    missing = xp.isnan(values)
+    ends = xp.stack(
+        [xp.where(missing, np.inf, values).min(axis=1), xp.where(missing, -np.inf, values).max(axis=1)]
+    )
+    return to_host(xp.where(missing.all(axis=1), np.nan, ends))
 
 
 @cache

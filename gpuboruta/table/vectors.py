@@ -8,12 +8,36 @@ import pandas as pd
 from gpuboruta.table.arrays import Array, library_of, on_host, unwrap_proxy
 from gpuboruta.table.tables import Table, as_table
 
+_WIDEST_WEIGHT = 1e30  # past this, or its inverse, sums of weights leave the range of a float32
+
 
 def read_vector(vector: Any, name: str, table: Table) -> Table:
     """The vector as a table of one column, checked to line up with the table's rows."""
+    column = read_beside(vector, name, table)
+    if column.n_columns != 1:
+        hint = " For events and times, pass task='survival'." if (name, column.n_columns) == ("y", 2) else ""
+        raise ValueError(f"{name} must be one column, but it has {column.n_columns}.{hint}")
+    return column
+
+
+def read_beside(vector: Any, name: str, table: Table) -> Table:
+    """One column or more, checked to line up with the table's rows."""
+    if isinstance(vector, str):
+        raise ValueError(
+            f"{name} must hold a value for each row, not the name {vector!r}. "
+            f"If that is a column of X, pass {name}=X[{vector!r}], and leave the column out of X."
+        )
     vector = unwrap_proxy(vector)
     if hasattr(vector, "nlevels") and not hasattr(vector, "index"):  # an Index, of pandas or of cuDF
         return _lined_up(as_table(vector.to_frame(index=False)), name, table, check_index=False)
+    if (
+        name == "y"
+        and isinstance(vector, np.ndarray | pd.Series)
+        and isinstance(next(iter(vector), 0), tuple)
+    ):
+        vector = list(vector)  # pairs are two columns, and no classes
+    if isinstance(vector, dict) or (isinstance(vector, np.ndarray) and vector.dtype.names):
+        return _lined_up(as_table(vector), name, table, check_index=False)
     if hasattr(vector, "to_frame"):
         vector = vector.to_frame("value")
     elif library_of(vector) == "pyarrow" and not hasattr(vector, "schema"):
@@ -30,8 +54,6 @@ def read_vector(vector: Any, name: str, table: Table) -> Table:
 
 
 def _lined_up(vector: Table, name: str, table: Table, check_index: bool) -> Table:
-    if vector.n_columns != 1:
-        raise ValueError(f"{name} must be one column, but it has {vector.n_columns}.")
     if vector.n_rows != table.n_rows:
         raise ValueError(f"X has {table.n_rows} rows but {name} has {vector.n_rows}: the lengths must match.")
     if check_index and vector.index is not None and table.index is not None:
@@ -57,7 +79,8 @@ def read_weights(sample_weight: Any, table: Table) -> Array | None:
         raise ValueError("sample_weight must be finite and not negative, with no missing value.")
     if not weights.any():
         raise ValueError("sample_weight is zero in every row: at least one weight must be non-zero.")
-    return weights
+    largest = float(weights.max())
+    return weights if 1 / _WIDEST_WEIGHT < largest < _WIDEST_WEIGHT else weights / largest
 
 
 def read_groups(groups: Any, table: Table) -> Array | None:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from gpuboruta.dataset.dataset import MAX_COLUMNS, Dataset, prepare
-from gpuboruta.dataset.dependence import GROUPED
 from gpuboruta.dataset.overview import Overview
 from gpuboruta.engines.dask import worker
 from gpuboruta.engines.dask.cluster import Cluster, Errand
@@ -28,7 +27,7 @@ def send_dataset(cluster: Cluster, dataset: Dataset, settings: ForestSettings) -
     n_shares = count_shares(dataset.n_rows, dataset.table.n_columns, cluster.memory, settings.n_estimators)
     parts, notes = iter([dataset]), dataset.notes
     if n_shares > 1:
-        groups = to_host(dataset.dependence.units) if dataset.dependence.kind == GROUPED else None
+        groups = None if dataset.dependence.groups is None else to_host(dataset.dependence.groups)
         share_of_row = deal(to_host(dataset.target.values), groups, n_shares)
         parts = (dataset.take(np.flatnonzero(share_of_row == share)) for share in range(n_shares))
         notes = [*notes, describe_shares(dataset.n_rows, n_shares)]
@@ -81,7 +80,11 @@ def bin_in_place(
         vectors = {"weights": weights, "groups": groups}
         taken = {name: vector[rows] for name, vector in vectors.items() if vector is not None}
         return partial(
-            prepare, Outline(len(rows), table.kinds, table.labels), target.take(rows), **taken, **safeguards
+            prepare,
+            Outline(len(rows), table.kinds, table.labels, None, table.unordered),
+            target.take(rows),
+            **taken,
+            **safeguards,
         )
 
     def assemble(recipe: Callable[..., Dataset], pieces: list[Any], address: str) -> Any:
@@ -94,8 +97,8 @@ def bin_in_place(
     tasks = [Errand(share, addresses[0]) for share, addresses in enumerate(cluster.owners())]
     found = cluster.run(worker.findings_of, tasks)
     if n_shares == 1:
-        notes = found[0][0].notes
-    elif merged := sum(bool(overview.notes) for overview, _ in found):
+        notes = [*(note for note in whole.notes if "left out" in note), *found[0][0].notes]
+    elif merged := sum(any("merged" in note for note in one.notes) for one, _ in found):
         notes.append(f"repeated rows were merged into weights in {merged:,} of the shares")
     return _joined(found, notes)
 
