@@ -207,7 +207,7 @@ def sweeps(n_tables: int, only: str = "") -> None:
             },
         ),
         "filters.guarding.CALM_SHARE": (
-            (0, 0.6, 0.7, 0.8),
+            (0, 0.55, 0.65, 0.75),
             on_made_rows,
         ),
         "filters.guarding.PLAINLY_REAL": ((5, 200, 1e9), on_made_rows),

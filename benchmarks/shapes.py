@@ -107,8 +107,8 @@ def main(quick: bool) -> None:
         cases = {name: case for name, *case in shapes(rows)}
         methods = {
             "One round of 100 trees": (one_round, cases),
-            "mRMR, k=10": (mrmr, list(cases)),
-            "Forward search to 2": (search, list(cases)),
+            "mRMR, k=10": (mrmr, cases),
+            "Forward search to 2": (search, cases),
             "One imputation": (impute, [name for name in cases if "missing" in name]),
         }
         for title, (method, names) in methods.items():

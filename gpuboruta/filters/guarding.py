@@ -12,8 +12,9 @@ from gpuboruta.filters.sample import Sample, read_sample
 from gpuboruta.table import Table, Target, as_table, to_host
 
 # Copied or interpolated rows make every column look relevant. They are not looked for where this share of the
-# columns has a p-value over a quarter, as three in four unrelated ones do (benchmark: picks).
-CALM_SHARE = 0.7
+# columns has a p-value over a quarter, as three in four unrelated ones do. 0.75 misses fewer cases of
+# mild oversampling, but slows every other clean table (benchmark: picks).
+CALM_SHARE = 0.65
 # Columns with a higher F are left out of that share: such rows seldom lift noise so far (benchmark: picks).
 PLAINLY_REAL = 200
 _ENOUGH_TO_JUDGE = 20
