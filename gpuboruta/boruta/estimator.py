@@ -36,7 +36,8 @@ class Boruta(RoundsSelector):
     Parameters
     ----------
     n_estimators : int or "auto", default="auto"
-        The trees in each round. "auto" is 500 up to 5,000 rows, and falls to 150 on taller tables.
+        The trees in each round. "auto" is 500 fully grown ones up to 5,000 rows. On taller tables it is
+        fewer, down to 150, and a node with under a 500th of the rows does not split.
     max_iter : int or "auto", default="auto"
         The most rounds. Columns still undecided then are tentative. "auto" is 24 at the default `alpha`,
         and 99 without the luck check.
@@ -206,7 +207,7 @@ class Boruta(RoundsSelector):
                 plan.rule(site),
                 site.overview.varying,
             )
-            engine, most = site.engine(run.seed, run.n_trees), plan.most_rounds(rule)
+            engine, most = site.engine(run.seed, run.trees), plan.most_rounds(rule)
             run.history = with_shadows(engine, rule, run.history, varying, run.seed)
             bar = watching(self.verbose, f"Boruta on {engine.name}", "round", most, len(run.history))
             try:
@@ -236,7 +237,7 @@ class Boruta(RoundsSelector):
         self._remember(
             site.table, site.target, Device(engine, site.device.note), run.seed, notes, stop_reason
         )
-        self._run, self.history_, self.n_estimators_ = run, history, run.n_trees
+        self._run, self.history_, self.n_estimators_ = run, history, run.trees.n_estimators
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A classic selector that was pickled before `fdr` existed stays classic."""
@@ -244,7 +245,7 @@ class Boruta(RoundsSelector):
 
     def _run_to_continue(self, plan: Plan, overview: Overview) -> Run:
         parameters = self.get_params()
-        run = Run.start(overview, parameters, draw_seed(self.random_state), plan.n_trees(overview))
+        run = Run.start(overview, parameters, draw_seed(self.random_state), plan.trees(overview))
         if self.warm_start and hasattr(self, "_run"):
             return run.continuing(
                 self._run, parameters, "warm_start", "Set warm_start=False to start afresh."

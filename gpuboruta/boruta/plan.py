@@ -27,14 +27,14 @@ from gpuboruta.dataset.preparation import Preparation, Vectors
 from gpuboruta.engines.models import task_for
 from gpuboruta.engines.registry import ENGINES
 from gpuboruta.engines.request import EngineRequest, Site
-from gpuboruta.forest.settings import ForestSettings
+from gpuboruta.forest.settings import ForestSettings, Trees
 from gpuboruta.table import as_table
 from gpuboruta.table.partitioned import is_partitioned
 
 R_TREES, R_ROUNDS = 500, 99
-# A tree on more rows is steadier, so past this many rows fewer are grown, down to these
-# (benchmark: selections).
-ROWS_FOR_ALL_TREES, FEWEST_TREES = 5_000, 150
+# A tree on more rows is steadier, so past this many fewer are grown, down to these. Its smallest nodes fit
+# only noise, so a node with under this part of the rows does not split (benchmark: selections).
+TALL_ROWS, FEWEST_TREES, SPLITTING_PART = 5_000, 150, 500
 
 _CHECKS = dict(
     n_estimators=AUTO | N_TREES,
@@ -103,13 +103,12 @@ class Plan:
             self.request.site(self.preparation.dataset(as_table(X), vectors, device.xp), device)
         )
 
-    def n_trees(self, overview: Overview) -> int:
-        settings = self.request.settings
-        if self.n_estimators != "auto" or settings.max_depth or settings.max_samples:
-            return settings.n_estimators
-        return min(
-            R_TREES, max(FEWEST_TREES, round(R_TREES * math.sqrt(ROWS_FOR_ALL_TREES / overview.n_rows)))
-        )
+    def trees(self, overview: Overview) -> Trees:
+        settings, n_rows = self.request.settings, overview.n_rows
+        if self.n_estimators != "auto" or settings.max_depth or settings.max_samples or n_rows <= TALL_ROWS:
+            return Trees(settings.n_estimators)
+        count = max(FEWEST_TREES, round(R_TREES * math.sqrt(TALL_ROWS / n_rows)))
+        return Trees(count, n_rows // SPLITTING_PART)
 
     def rule(self, site: Site) -> Rule:
         least = 0 if isinstance(self.shadows, str) else self.shadows

@@ -10,6 +10,7 @@ from gpuboruta.boruta.history import History
 from gpuboruta.dataset.overview import Overview
 from gpuboruta.engines.registry import ENGINES
 from gpuboruta.engines.signature import signature
+from gpuboruta.forest.settings import Trees
 
 # These never change a round's result. `task` shows in the data, and the seed is compared on its own.
 _FREE_TO_CHANGE = {
@@ -32,11 +33,11 @@ class Run:
     history: History
 
     @classmethod
-    def start(cls, overview: Overview, parameters: dict[str, Any], seed: int, n_trees: int) -> "Run":
+    def start(cls, overview: Overview, parameters: dict[str, Any], seed: int, trees: Trees) -> "Run":
         settings = {
             name: _describe(value) for name, value in parameters.items() if name not in _FREE_TO_CHANGE
         }
-        settings["n_estimators"] = str(n_trees)
+        settings |= {name: str(value) for name, value in trees._asdict().items() if value}
         if ENGINES[parameters["engine"]].is_native:
             settings["engine"] = "native"  # all give one result
         else:
@@ -44,8 +45,8 @@ class Run:
         return cls(seed, overview.digest, settings, History.start(overview.varying))
 
     @property
-    def n_trees(self) -> int:
-        return int(self.settings["n_estimators"])
+    def trees(self) -> Trees:
+        return Trees(*(int(self.settings[name]) for name in Trees._fields if name in self.settings))
 
     def continuing(self, earlier: "Run", parameters: dict[str, Any], source: str, advice: str) -> "Run":
         """The earlier run, once it is known to be this one."""
@@ -54,8 +55,8 @@ class Run:
             for name, value in earlier.settings.items()
             if not _matches(value, self.settings.get(name, ""))
         ]
-        if parameters["n_estimators"] == "auto":  # the earlier run keeps its own count
-            changed = [name for name in changed if name != "n_estimators"]
+        if parameters["n_estimators"] == "auto":  # the earlier run keeps its own trees
+            changed = [name for name in changed if name not in Trees._fields]
         if isinstance(parameters["random_state"], Integral) and earlier.seed != self.seed:
             changed.append("random_state")
         if changed:
@@ -66,7 +67,8 @@ class Run:
             raise ValueError(
                 f"{source} continues a run of {len(earlier.history)} rounds, past max_iter. {advice}"
             )
-        return replace(earlier, settings=self.settings | earlier.settings)
+        added = {name: value for name, value in self.settings.items() if name not in Trees._fields}
+        return replace(earlier, settings=added | earlier.settings)
 
 
 def _describe(value: Any) -> str:

@@ -12,7 +12,7 @@ from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.dataset.overview import Overview
 from gpuboruta.engines.base import Engine
 from gpuboruta.engines.registry import ENGINES
-from gpuboruta.forest.settings import ForestSettings
+from gpuboruta.forest.settings import ForestSettings, Trees
 from gpuboruta.luck.links import Links, measure_links
 from gpuboruta.table import Table, Target
 
@@ -24,7 +24,7 @@ class Site(NamedTuple):
     target: Target
     overview: Overview
     device: Device
-    engine: Callable[[int, int], Engine]  # from the run's seed and its number of trees
+    engine: Callable[[int, Trees], Engine]  # from the run's seed
     links: Callable[[], Links]
 
 
@@ -64,8 +64,8 @@ class EngineRequest:
             partial(measure_links, dataset),
         )
 
-    def _build(self, dataset: Dataset, seed: int, n_trees: int) -> Engine:
-        build = partial(self._build_plain, replace(self.settings, n_estimators=n_trees))
+    def _build(self, dataset: Dataset, seed: int, trees: Trees) -> Engine:
+        build = partial(self._build_plain, replace(self.settings, **trees._asdict()))
         if self.imputer is None:
             return build(dataset)
         from gpuboruta.engines.imputing import ImputingEngine

@@ -3,6 +3,14 @@
 import math
 from dataclasses import dataclass
 from numbers import Integral
+from typing import NamedTuple
+
+
+class Trees(NamedTuple):
+    """The settings that may depend on the table's size."""
+
+    n_estimators: int
+    min_samples_split: int | None = None
 
 
 @dataclass(frozen=True)

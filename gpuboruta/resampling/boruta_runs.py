@@ -63,7 +63,7 @@ class BorutaRuns:
         def run(rng: np.random.Generator) -> np.ndarray:
             site, seed = request.site(vary(rng), self._device), draw_seed(rng)
             rule, varying = plan.rule(site), site.overview.varying
-            engine, start = site.engine(seed, plan.n_trees(site.overview)), History.start(varying)
+            engine, start = site.engine(seed, plan.trees(site.overview)), History.start(varying)
             latest = start
             for latest in run_rounds(engine, rule, start, varying, seed, plan.most_rounds(rule)):  # noqa: B007
                 self._advance(0)

@@ -12,6 +12,7 @@ from gpuboruta.engines.dask.dataset import bin_in_place, send_dataset
 from gpuboruta.engines.dask.engine import DaskEngine
 from gpuboruta.engines.dask.frames import PartitionedTable
 from gpuboruta.engines.request import EngineRequest, Site
+from gpuboruta.forest.settings import Trees
 from gpuboruta.table import Table, as_table
 from gpuboruta.table.partitioned import is_partitioned
 
@@ -43,8 +44,8 @@ def on_cluster(
             target, (overview, links) = dataset.target, send_dataset(cluster, dataset, request.settings)
             del dataset  # its bins may be on this machine's GPU
 
-        def engine(seed: int, n_trees: int) -> DaskEngine:
-            every_share_a_tree = max(n_trees, len(cluster.placers))
-            return DaskEngine(cluster, replace(request.settings, n_estimators=every_share_a_tree))
+        def engine(seed: int, trees: Trees) -> DaskEngine:
+            trees = trees._replace(n_estimators=max(trees.n_estimators, len(cluster.placers)))  # one a share
+            return DaskEngine(cluster, replace(request.settings, **trees._asdict()))
 
         yield Site(table, target, overview, cluster.device, engine, lambda: links)
