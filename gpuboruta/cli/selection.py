@@ -111,7 +111,8 @@ def select_from_file(options: argparse.Namespace, listener: Listener) -> Selecti
             note(message)
     if options.report:
         listener.file_stage(f"Writing {options.report.name}")
-        roles = {"Excluded": excluded, "Passed through, outside the fit": passed_through}
+        kept = [name for name in passed_through if name not in study.others]
+        roles = {**study.roles(), "Excluded": excluded, "Passed through, outside the fit": kept}
         listed = [f"{role}: {quoted(names, 30)}." for role, names in roles.items() if names]
         origin = Origin(options.file.name, target, _command(options, seed), [*notes, *listed], listener.words)
         save(render_report(result, findings, stability, origin), options.report)

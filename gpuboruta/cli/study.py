@@ -40,6 +40,18 @@ class Study(NamedTuple):
         named = (self.event, self.groups, self.time, self.weights, *self.covariates)
         return [name for name in dict.fromkeys(named) if name is not None]
 
+    def roles(self) -> dict[str, list[str]]:
+        """Those columns, under the report's headings."""
+        single = {
+            "Event": self.event,
+            "Grouped by": self.groups,
+            "In the time order of": self.time,
+            "Weighted by": self.weights,
+        }
+        return {heading: [name] for heading, name in single.items() if name} | {
+            "Adjusted for": self.covariates
+        }
+
     def usable_rows(self, table: pa.Table) -> tuple[pa.Table, int]:
         """Those with a known target, in time order where there is one; and how many others there were."""
         n_rows = table.num_rows

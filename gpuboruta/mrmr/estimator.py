@@ -191,7 +191,7 @@ class MRMR(Selector):
 
     def plain_result(self) -> Picks:
         """The result as plain data, from which plots and reports are made."""
-        return Picks(**self._facts(), chance=getattr(self, "chance_", np.nan), relevance=self.relevance_)
+        return Picks(**self._facts(), chance=self.chance_, relevance=self.relevance_)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw each pick's relevance in pick order, with its redundancy.

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from gpuboruta.filters.chance import NOTEWORTHY
 from gpuboruta.report.findings import Findings
 from gpuboruta.report.results import Result, Steps, Verdicts
 from gpuboruta.report.wording import counted, sentence
 
 FIRM_SHARE = 0.6  # of the subsamples
-CHANCE_LEVEL = 0.05
 
 _GIVES_AWAY = "{!r} alone gives away the target."
 _IF_LEAKED = " If it is computed from the target, or only known afterwards, exclude it and run again."
@@ -47,7 +47,7 @@ class Answer:
 
     @property
     def could_be_chance(self) -> bool:
-        return isinstance(self.result, Steps) and self.result.chance > CHANCE_LEVEL
+        return isinstance(self.result, Steps) and self.result.chance > NOTEWORTHY
 
     def headline(self) -> str:
         if not self.kept:

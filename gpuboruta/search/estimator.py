@@ -338,7 +338,7 @@ class SubsetSearch(Selector):
 
     def plain_result(self) -> Search:
         """The result as plain data, from which plots and reports are made."""
-        return Search(**self._facts(), chance=getattr(self, "chance_", np.nan), scoring=self.scoring_)
+        return Search(**self._facts(), chance=self.chance_, scoring=self.scoring_)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the score at each step, with the chosen subset marked.

@@ -79,7 +79,8 @@ def test_q_values_and_their_meaning_reach_every_output(select):
     record = json.loads(select(signal(), "--trees=40", "--fdr=0.05", "--json").out)
     assert record["fdr"] == 0.05
     assert 0 < record["summary"][0]["p_value"] <= record["summary"][0]["q_value"] < 0.001
-    classic = select(signal(), "--trees=40", "--classic", "--max-iter=15")
+    classic = select(signal(), "--trees=40", "--classic", "--max-iter=15", "--stability=2")
+    assert "The chance level is" in classic.text
     assert "q-value" not in classic.out + classic.text
     assert "No check for luck" in classic.answer
 
@@ -106,6 +107,7 @@ def test_a_survival_target_is_given_away_by_its_time_or_its_event(select):
     told = select(frame, "--event=died", "--trees=40")
     assert set(re.findall(r"“(\w+)” alone gives away", told.text)) == {"months", "buried"}
     assert "the time until an event" in told.text
+    assert "Event: “died”." in told.text
 
 
 def test_sorting_makes_no_id_and_findings_about_other_columns_go_last(select):

@@ -44,7 +44,7 @@ def test_stability_reaches_the_json_the_table_and_the_report(gpuboruta, patients
     assert {"column": "dose", "frequency": 1} in stability["columns"]
     assert "With the target shuffled" in gpuboruta(*options, "--report", "report.html").out
     page = Path("report.html").read_text(encoding="utf-8")
-    assert f"The chance level is <b>{stability['chance_level']:.1f}</b>" in page
+    assert f"The stability index is <b>{stability['stability_index']:.2f}</b>" in page
 
 
 def test_tentative_columns(gpuboruta, patients):
@@ -61,7 +61,7 @@ def test_other_methods(gpuboruta, patients, method):
     options = ("select", patients, "--target", "Outcome", "--method", method, "-k", 2, "--seed", 0)
     assert set(json.loads(gpuboruta(*options, "--json").out)["selected"]) == {"dose", "ward"}
     assert "Selected 2 of 4" in gpuboruta(*options, "--stability", 2, "--report", "report.html").out
-    assert "Selected: 2" in Path("report.html").read_text(encoding="utf-8")
+    assert "Keep these 2 columns" in Path("report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
