@@ -53,7 +53,7 @@ _COMMAND_WORDS: Rules = {
     rf"(?<![\w-])({'|'.join(_FLAGS)})\b(?:={_VALUE}|\(\))?": _as_option,
     rf"(?<![\w-])({'|'.join(_FLAGS_BEFORE_VALUES)})={_VALUE}": _as_option,
     r"^(groups|fdr|alpha)(?= has| must)": r"--\1",
-    r"\bk columns were\b": "as many columns as -k asks for were",
+    r"\bk columns were picked": "it had as many columns as were asked for",
     r" or 'auto'": " or auto",
     r"\btarget y\b": "target",
     r"\bsample\(s\)": "row(s)",

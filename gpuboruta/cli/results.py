@@ -30,7 +30,11 @@ def describe(answer: Answer) -> str:
     if isinstance(result, Verdicts):
         lines += _verdict_lines(answer, result)
     else:
-        lines += [*_table(figures(result)), "", f"{result.tally()}: {_said(result.stop_reason)}."]
+        lines += [
+            *_table(figures(result), result.names),
+            "",
+            f"{result.tally()}: {_said(result.stop_reason)}.",
+        ]
     lines.append(answer.headline() + (f": {_marked_names(answer)}" if answer.kept else "."))
     lines += filter(None, [_said(answer.chance())])
     if answer.stability is not None:
@@ -60,7 +64,7 @@ def _verdict_lines(answer: Answer, result: Verdicts) -> list[str]:
     if answer.stability is not None:
         table.insert(-1, Column("subsamples", [f"{answer.frequencies[name]:.0%}" for name in names]))
     lengths = (BAR_WIDTH * importances / importances.abs().max()).fillna(0)
-    lines = _table([*table, Column("", ["#" * round(length) for length in lengths], "prose")])
+    lines = _table([*table, Column("", ["#" * round(length) for length in lengths], "prose")], result.names)
     if hidden := len(result.names) - len(shown):
         lines.append(f"... and {hidden:,} more rejected")
     lines += ["", f"{result.tally()}."]
@@ -75,10 +79,13 @@ def _verdict_lines(answer: Answer, result: Verdicts) -> list[str]:
     return lines
 
 
-def _table(columns: list[Column]) -> list[str]:
+def _table(columns: list[Column], names: list[Hashable]) -> list[str]:
     padded = []
     for heading, cells, kind in columns:
-        texts = [heading, *short_labels(map(for_terminal, cells) if kind == "prose" else cells, CELL_WIDTH)]
+        texts = [
+            heading,
+            *(short_labels(cells, CELL_WIDTH, names) if kind == "name" else map(for_terminal, cells)),
+        ]
         width = max(map(display_width, texts))
         gaps = [" " * (width - display_width(text)) for text in texts]
         padded.append(

@@ -208,4 +208,4 @@ class MRMR(Selector):
         """
         from gpuboruta.mrmr.plot import plot_picks
 
-        return plot_picks(self.summary(), ax)
+        return plot_picks(self.summary(), self.columns_, ax)

@@ -1,5 +1,7 @@
 """The plot of an mRMR run."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,7 +10,7 @@ from gpuboruta.report.axes import MAX_NAMED_COLUMNS, figures_beside, label_x, na
 from gpuboruta.report.plots import COLOURS
 
 
-def plot_picks(steps: pd.DataFrame, ax: Axes | None) -> Axes:
+def plot_picks(steps: pd.DataFrame, names: list[Hashable], ax: Axes | None) -> Axes:
     """A bar of relevance for each pick, the first on top, beside its redundancy."""
     shown = steps.head(MAX_NAMED_COLUMNS)
     ax = ax or new_axes(1.5 + 0.26 * len(shown))
@@ -20,7 +22,7 @@ def plot_picks(steps: pd.DataFrame, ax: Axes | None) -> Axes:
     )
     perfect = np.where(np.isinf(relevance), "perfect", "")
     ax.bar_label(bars, perfect, label_type="center", color="white", size="small")
-    name_rows(ax, shown.index)
+    name_rows(ax, shown.index, names)
     figures_beside(
         ax, ["" if np.isnan(value) else f"{value:.2f}" for value in shown["redundancy"]], "redundancy"
     )

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gpuboruta.filters.chance import NOTEWORTHY
+from gpuboruta.filters.chance import NOTEWORTHY, notes_on
 from gpuboruta.report.findings import Findings
 from gpuboruta.report.results import Result, Steps, Verdicts
 from gpuboruta.report.wording import counted, sentence
@@ -50,6 +50,8 @@ class Answer:
         return isinstance(self.result, Steps) and self.result.chance > NOTEWORTHY
 
     def headline(self) -> str:
+        if not self.kept and (undecided := self.result.lists().get("Tentative")):
+            return f"No column is confirmed, with {len(undecided):,} still undecided"
         if not self.kept:
             return "No column can be shown to matter"
         if self.could_be_chance:
@@ -60,7 +62,9 @@ class Answer:
     def chance(self) -> str:
         """Whether luck could explain the selection."""
         result = self.result
-        if not (isinstance(result, Steps) and result.selected):
+        if not result.selected:
+            return ""
+        if not isinstance(result, Steps):
             return result.rate()
         if math.isnan(result.chance):
             return "Whether the picks beat chance was not tested, and this method picks even from pure noise."
@@ -77,7 +81,9 @@ class Answer:
         return list(map(sentence, self.result.cautions))
 
     def notes(self) -> list[str]:
-        return [sentence(note) for note in self.result.notes if note not in self.result.cautions]
+        result = self.result
+        said = [*result.cautions, *(notes_on(result.chance) if isinstance(result, Steps) else [])]
+        return [sentence(note) for note in result.notes if note not in said]
 
     def warnings(self, of_kept: bool) -> list[str]:
         """About the selected columns, with advice; or about the others, which need none."""

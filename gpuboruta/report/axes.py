@@ -24,10 +24,10 @@ def _inches(ax: Axes) -> float:
     return ax.figure.bbox.width / ax.figure.dpi
 
 
-def name_rows(ax: Axes, names: Iterable[Hashable], first: int = 0) -> None:
+def name_rows(ax: Axes, names: Iterable[Hashable], among: Iterable[Hashable], first: int = 0) -> None:
     """The labels take at most about half of the figure."""
     width = min(LABEL_WIDTH, max(12, round(_inches(ax) * _LETTERS_PER_INCH / 2)))
-    labels = list(map(in_own_direction, short_labels(names, width)))
+    labels = list(map(in_own_direction, short_labels(names, width, among)))
     ax.set_yticks(range(first, first + len(labels)), labels, **text_style(labels))
 
 
@@ -47,6 +47,7 @@ def wrapped(ax: Axes, text: str) -> str:
 def label_x(ax: Axes, text: str) -> None:
     """It ends at the right, since names may leave the plot narrower than its label."""
     ax.set_xlabel(wrapped(ax, text), loc="right")
+    ax.xaxis.set_major_formatter("{x:,.6g}")  # or a common factor would be written over the label
     ax.locator_params(axis="x", nbins=max(2, round(0.75 * _inches(ax))))
 
 

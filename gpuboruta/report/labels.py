@@ -39,11 +39,14 @@ def shorten(name: Hashable, width: int = LABEL_WIDTH) -> str:
     return short
 
 
-def short_labels(names: Iterable[Hashable], width: int = LABEL_WIDTH) -> list[str]:
-    """Like `shorten`, but names that differ get labels that differ."""
+def short_labels(
+    names: Iterable[Hashable], width: int = LABEL_WIDTH, among: Iterable[Hashable] = ()
+) -> list[str]:
+    """Like `shorten`, but no label could stand for another of `names`, or of `among`."""
     texts = list(map(str, names))
     sharing = defaultdict(list)
-    for text in dict.fromkeys(texts):
+    rivals = map(str, among) if any(display_width(text) > width for text in texts) else ()
+    for text in dict.fromkeys([*texts, *rivals]):
         sharing[shorten(text, width)].append(text)
     labels: dict[str, str] = {}
     taken = set(sharing)

@@ -68,7 +68,7 @@ def plot_missing(X: Any, ax: Axes | None = None, max_columns: int = MAX_NAMED_CO
     )
     positions = np.arange(len(labels))
     ax.hlines(positions[1:] - 0.5, 0, table.n_rows, color="white", linewidth=1.5)
-    name_rows(ax, labels)
+    name_rows(ax, labels, table.names)
     shares = ax.secondary_yaxis("right")
     shares.set_ticks(positions, [_percent(gaps / table.n_rows) for gaps in strips.sum(axis=1)])
     for side in (ax, shares):

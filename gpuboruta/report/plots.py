@@ -80,7 +80,7 @@ def plot_importances(selector: Any, ax: Axes | None = None, max_columns: int = M
         float(np.median(result.history.thresholds)), linestyle="--", zorder=1, label="to beat", **edge
     )
 
-    name_rows(ax, [box.label for box in boxes])
+    name_rows(ax, [box.label for box in boxes], result.names)
     for label, box in zip(ax.get_yticklabels(), boxes, strict=True):
         if box.column is None:
             label.set(style="italic", color="#555555")

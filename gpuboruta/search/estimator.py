@@ -355,7 +355,7 @@ class SubsetSearch(Selector):
         """
         from gpuboruta.search.plot import plot_steps
 
-        return plot_steps(self.summary(), self.scoring_, ax)
+        return plot_steps(self.summary(), self.columns_, self.scoring_, ax)
 
     def get_metadata_routing(self) -> Any:
         """Say what the search, its splitter, its estimator and its scorer take.

@@ -1,5 +1,6 @@
 """The plot of a subset search."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import pandas as pd
@@ -11,7 +12,7 @@ from gpuboruta.report.tables import Measure
 from gpuboruta.report.wording import counted
 
 
-def plot_steps(steps: pd.DataFrame, scoring: str, ax: Axes | None) -> Axes:
+def plot_steps(steps: pd.DataFrame, names: list[Hashable], scoring: str, ax: Axes | None) -> Axes:
     """The score after each step, from the top down. Past 40 steps they are numbered, not named."""
     ax = ax or new_axes(1.5 + 0.26 * min(len(steps), MAX_NAMED_COLUMNS))
     measure, chosen = Measure.of(scoring), steps[steps["selected"]]
@@ -22,7 +23,7 @@ def plot_steps(steps: pd.DataFrame, scoring: str, ax: Axes | None) -> Axes:
         measure.sign * chosen["score"], chosen.index, "o", color=COLOURS["confirmed"], ms=10, label=label
     )
     if len(steps) <= MAX_NAMED_COLUMNS:
-        name_rows(ax, steps["change"], first=1)
+        name_rows(ax, steps["change"], (f"{sign} {name}" for sign in "+-" for name in names), first=1)
     else:
         ax.set_ylabel("Step")
     ax.set_ylim(len(steps) + 0.7, 0.3)

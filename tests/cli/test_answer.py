@@ -153,6 +153,9 @@ def test_nothing_confirmed_is_a_conclusion_with_advice(select):
     assert "No column can be shown to matter" in told.out
     assert all(words in told.answer for words in ("No column can be shown to matter", "What to try"))
     assert "carries information" not in told.text
+    cut_short = select(signal(), "--trees=40", "--max-iter=2")
+    assert "No column is confirmed, with 4 still undecided" in cut_short.answer
+    assert "enough evidence" not in cut_short.answer
 
 
 def test_few_rows_claim_only_what_was_checked(select):

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
-from gpuboruta import Boruta
+from gpuboruta import MRMR, Boruta, SubsetSearch
 from gpuboruta.report.axes import MAX_NAMED_COLUMNS, WIDTH_INCHES
 from gpuboruta.report.findings import examine
 from gpuboruta.report.labels import display_width, short_labels, shorten
@@ -85,6 +85,16 @@ def test_names_that_differ_get_labels_that_differ(middles, padding, width):
     labels = short_labels(["x" * padding + middle + "y" * padding for middle in middles], width)
     assert len(set(labels)) == len(middles)
     assert all(display_width(label) <= width for label in labels)
+
+
+def test_a_label_is_told_apart_from_a_column_that_is_not_drawn():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)), columns=["left", "right"])
+    X = X.add_prefix("a" * 40).add_suffix("z" * 40)
+    for selector in (MRMR(1), SubsetSearch(max_size=1)):
+        assert (
+            "left"
+            in labels_of(selector.fit(X, X.iloc[:, 0]).plot(Figure(layout="constrained").subplots()))[0]
+        )
 
 
 def test_the_plot_and_the_notebook_show_q_values(fitted):

@@ -8,6 +8,7 @@ from typing import Any
 
 from gpuboruta.cli.page.words import for_page, in_page_words, problem_of
 from gpuboruta.cli.selection import Listener, select_from_file
+from gpuboruta.report.answer import Answer
 
 _SECONDS_BETWEEN_STEPS = 0.1
 
@@ -42,6 +43,6 @@ def select(options: argparse.Namespace, tell: Callable[[dict[str, Any]], None]) 
     except Exception as error:  # the page shows it, as the command would print it
         return {"state": "failed", "problem": problem_of(error)}
     result = selection.result
-    stage = f"Finished, with {len(result.selected):,} of {len(result.names):,} columns selected."
+    stage = f"Finished. {Answer(result).headline()}."
     step = "Read the caution above the answer first." if result.cautions else ""
     return {"state": "done", "stage": stage, "step": step, "written": selection.written}
