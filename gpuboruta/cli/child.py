@@ -23,7 +23,7 @@ class Child:
     """Starts at the first call, and again after it is lost or stopped."""
 
     def __init__(self, patience: float | None = PATIENCE) -> None:
-        self._patience = patience
+        self.patience = patience
         self._folder = tempfile.TemporaryDirectory(prefix="gpuboruta-", ignore_cleanup_errors=True)
         self._log = Path(self._folder.name, "output")
         self._process: Any = None
@@ -46,7 +46,7 @@ class Child:
             self._start()
         try:
             self._pipe.send((function, arguments, hear is not None))
-            while self._pipe.poll(self._patience):
+            while self._pipe.poll(self.patience):
                 is_news, message = self._pipe.recv()
                 if not (hear and is_news):
                     return message
@@ -55,7 +55,7 @@ class Child:
             self._process.join()
             raise ChildLost(self._how_it_ended()) from None
         self.stop()
-        raise ChildLost(f"no answer came in {self._patience} s")
+        raise ChildLost(f"no answer came in {self.patience} s")
 
     def stop(self) -> None:
         if self._process is not None:

@@ -6,8 +6,8 @@ import time
 import numpy as np
 import pytest
 
-from gpuboruta.cli import check
-from gpuboruta.cli.check import child, parts, trials
+from gpuboruta.cli import check, child
+from gpuboruta.cli.check import parts, trials
 from gpuboruta.cli.check.parts import Part
 from gpuboruta.core.device import GpuProbe, probe_gpu
 
@@ -62,7 +62,7 @@ def test_a_hang_is_ended(monkeypatch):
     with child.Child() as worker:
         first = worker.call(os.getpid)
         with monkeypatch.context() as patch:
-            patch.setattr(child, "PATIENCE", 0.2)
+            patch.setattr(worker, "patience", 0.2)
             with pytest.raises(child.ChildLost, match="no answer"):
                 worker.call(time.sleep, 60)
         assert worker.call(os.getpid) not in (first, os.getpid())

@@ -10,8 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import LinearRegression
 
-from gpuboruta import MRMR, Boruta, SubsetSearch
+from gpuboruta import MRMR, Boruta, BorutaPy, SubsetSearch
 from gpuboruta.report.axes import MAX_NAMED_COLUMNS, WIDTH_INCHES
 from gpuboruta.report.findings import examine
 from gpuboruta.report.labels import display_width, short_labels, shorten
@@ -135,6 +137,25 @@ def test_the_reports_settings_repeat_an_unseeded_fit(fitted, tmp_path):
     again = eval(re.search(r"gpuboruta\.(Boruta\(.*\))", text)[1]).fit(X, y)
     assert again.summary().equals(selector.summary())
     assert "Not examined" in text
+
+
+@pytest.mark.parametrize(
+    "selector",
+    [
+        BorutaPy(RandomForestRegressor(max_depth=3), n_estimators=10, max_iter=3),
+        MRMR(2),
+        SubsetSearch(estimator=LinearRegression(), scoring="neg_mean_absolute_error", n_jobs=1),
+        SubsetSearch(evaluator=len),
+    ],
+    ids=["BorutaPy", "MRMR", "model", "function"],
+)
+def test_every_selector_has_a_report_whatever_names_its_columns(selector, tmp_path):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)), columns=pd.Index([0, ("a", 1), 2.5]))
+    selector.fit(X, X.iloc[:, 1])
+    text = Page(selector.report(tmp_path / "r.html", X).read_text(encoding="utf-8")).text
+    assert "('a', 1)" in text
+    assert "Without the target" in text
+    assert "('a', 1)" in Page(selector._repr_html_()).text
 
 
 def test_a_run_with_no_rounds_has_a_report(tmp_path):
