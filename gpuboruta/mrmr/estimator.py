@@ -191,7 +191,7 @@ class MRMR(Selector):
 
     def plain_result(self) -> Picks:
         """The result as plain data, from which plots and reports are made."""
-        return Picks(**self._facts(), chance=getattr(self, "chance_", np.nan), relevance=self.relevance_)
+        return Picks(**self._facts(), chance=self.chance_, relevance=self.relevance_)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw each pick's relevance in pick order, with its redundancy.
@@ -208,4 +208,4 @@ class MRMR(Selector):
         """
         from gpuboruta.mrmr.plot import plot_picks
 
-        return plot_picks(self.summary(), ax)
+        return plot_picks(self.summary(), self.columns_, ax)
