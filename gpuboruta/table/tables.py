@@ -310,6 +310,8 @@ def take_columns(X: Any, positions: np.ndarray) -> Any:
 
 def take_rows(data: Any, rows: np.ndarray) -> Any:
     """Those rows of a table or a vector, in the container they came in, which a user's model may rely on."""
+    if isinstance(data, Table):
+        return data.take(rows)
     if hasattr(data, "iloc") or isinstance(data, dict):
         return (pd.DataFrame(data) if isinstance(data, dict) else data).iloc[rows]
     if isinstance(data, list | tuple | range):
