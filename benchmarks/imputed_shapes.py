@@ -1,4 +1,4 @@
-"""Whether imputed columns keep their shape and pooled intervals cover, and each constant beside its neighbours.
+"""Whether imputed columns keep their shape and pooled intervals cover, by each constant's value.
 
 A table has 500 rows. A third of the column is missing, mostly where another column is high.
 """
@@ -25,7 +25,7 @@ NEIGHBOURS = {
     "scales.MOST_CLIPPED": (0.003, 0.05, 1),  # 1 is clipped normal draws
     "donors.NEIGHBOURS": (2, 20),
     "donors.POOR_MATCH": (0.1, 2, 1e9),
-    "design.NEARLY_EXACT": (0.001, 0.3),
+    "design.NEARLY_EXACT": (0.005, 0.3),
 }
 
 
@@ -45,7 +45,7 @@ def mean_and_slope(rows: np.ndarray) -> tuple[list[float], list[float]]:
 
 
 def trial(shape: str, seed: int, true_mean: float, n_rows: int = 500, noise: float = 1) -> list[float]:
-    """Whether the two intervals cover, the draws' largest gap from the hidden values' distribution."""
+    """Whether the two intervals cover, and the draws' largest gap from the hidden values' distribution."""
     rng = np.random.default_rng(seed)
     full = table(shape, rng, n_rows, noise)
     gappy, is_gap = full.copy(), rng.random(n_rows) < np.where(full[:, 0] > 0, 0.5, 0.16)
@@ -65,9 +65,7 @@ def measure(shape: str, n_tables: int, **options: float) -> np.ndarray:
 def main(quick: bool) -> None:
     n_tables = 60 if quick else 500
     cases = [(shape, {}) for shape in SHAPES] + [("log-normal", {"noise": noise}) for noise in (0.2, 0.02)]
-    print(
-        f"Over {n_tables} tables: 95% intervals that hold the mean / the slope / the gap between distributions"
-    )
+    print(f"Over {n_tables} tables: coverage of the mean, of the slope; the gap between distributions")
     print(
         " " * 26,
         *(f"{shape + ''.join(f', {noise}' for noise in more.values()):>17}" for shape, more in cases),

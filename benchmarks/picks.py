@@ -126,7 +126,9 @@ def levels(rng: np.random.Generator) -> tuple[pd.DataFrame, Any, int]:
     return (pd.DataFrame(codes).astype(str) + "!").add_prefix("text").join(normal(rng, 600, 10)), y, 3
 
 
-def oversampled(rng: np.random.Generator, made: int = 600, columns: int = 12) -> tuple[pd.DataFrame, Any, int]:
+def oversampled(
+    rng: np.random.Generator, made: int = 600, columns: int = 12
+) -> tuple[pd.DataFrame, Any, int]:
     """Rows made between rows of the rare class, as SMOTE makes them."""
     X = normal(rng, 700, columns)
     y = rng.random(700) < np.where(X["x0"] > 1, 0.4, 0.03)

@@ -26,11 +26,15 @@ def one_round(X, y, weights, engine: str) -> str:
 
 
 def mrmr(X, y, weights, engine: str) -> str:
-    return f"{MRMR(10, engine=engine).fit(X, y, weights).support_[:N_RELEVANT].sum()} of 10 picks are relevant"
+    return (
+        f"{MRMR(10, engine=engine).fit(X, y, weights).support_[:N_RELEVANT].sum()} of 10 picks are relevant"
+    )
 
 
 def search(X, y, weights, engine: str) -> str:
-    selector = SubsetSearch(min_size=2, max_size=2, engine=engine, random_state=0).fit(X, y, sample_weight=weights)
+    selector = SubsetSearch(min_size=2, max_size=2, engine=engine, random_state=0).fit(
+        X, y, sample_weight=weights
+    )
     return f"{selector.support_[:N_RELEVANT].sum()} of 2 picks are relevant"
 
 

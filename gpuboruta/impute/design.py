@@ -20,8 +20,9 @@ from gpuboruta.table.changing import Changes
 
 MAX_WIDTH = 5000
 # A column that the others give to within this many standard deviations takes no donor, so that a total
-# still equals its parts. Above it, donors give better intervals (benchmark: imputed_shapes).
-NEARLY_EXACT = 0.005
+# still equals its parts. 0.005 gives better intervals, but is under the noise that EM leaves in an exact
+# total (benchmark: imputed_shapes).
+NEARLY_EXACT = 0.02
 _FEWEST_PRODUCTS_FOR_THREADS = 10**9
 _thread_pools = cache(ThreadpoolController)  # finding the libraries is slow
 
@@ -47,7 +48,7 @@ class Design:
         edges = [0, *accumulate(column.scale.width for column in columns)]
         self.xp, self.columns = xp, columns
         self.spans = [slice(start, stop) for start, stop in pairwise(edges)]
-        self.gap_rows = []
+        self.gap_rows: list[Array] = []
         self._lopsided: dict[int, Array] = {}  # those columns' values, by their place in `columns`
         matrix = xp.empty((edges[-1] + 1, table.n_rows))
         matrix[-1] = 1

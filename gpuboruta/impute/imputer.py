@@ -31,7 +31,8 @@ class MultipleImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Fill gaps with plausible values, m times over, by the method of R's Amelia.
 
     Each imputation fits a multivariate normal to a bootstrap sample by EM, then draws every gap given the
-    rest of its row. A skewed column's gaps take the observed values of similar rows. Types, names, the index and observed cells come back untouched.
+    rest of its row. A skewed column's gaps take the observed values of similar rows.
+    Types, names, the index and observed cells come back untouched.
 
     Parameters
     ----------

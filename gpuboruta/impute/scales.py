@@ -38,7 +38,7 @@ class Quantity:
         centre, margin = float(modelled.mean()), 0.5 * whole / size
         beyond = np.array([float(modelled.min()) - centre, centre - float(modelled.max())]) - margin
         below, above = ndtr(beyond / spread)
-        # An infinite bound asks for draws past the observed values, so only a skewed column then takes donors.
+        # An infinite bound asks for draws past the observed values, so then only skew calls for donors.
         misfit = below + above if np.isfinite([low, high]).all() else abs(below - above)
         is_lopsided = not log and bool(misfit > MOST_CLIPPED + 4 / len(observed))
         return cls(low, high, whole, log_from, size * centre, size * spread, is_lopsided)

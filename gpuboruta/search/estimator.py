@@ -351,7 +351,7 @@ class SubsetSearch(Selector):
 
     def plain_result(self) -> Search:
         """The result as plain data, from which plots and reports are made."""
-        return Search(**self._facts(), chance=getattr(self, "chance_", np.nan), scoring=self.scoring_)
+        return Search(**self._facts(), chance=self.chance_, scoring=self.scoring_)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the score at each step, with the chosen subset marked.
@@ -368,7 +368,7 @@ class SubsetSearch(Selector):
         """
         from gpuboruta.search.plot import plot_steps
 
-        return plot_steps(self.summary(), self.scoring_, ax)
+        return plot_steps(self.summary(), self.columns_, self.scoring_, ax)
 
     def get_metadata_routing(self) -> Any:
         """Say what the search, its splitter, its estimator and its scorer take.

@@ -10,8 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import LinearRegression
 
-from gpuboruta import Boruta
+from gpuboruta import MRMR, Boruta, BorutaPy, SubsetSearch
 from gpuboruta.report.axes import MAX_NAMED_COLUMNS, WIDTH_INCHES
 from gpuboruta.report.findings import examine
 from gpuboruta.report.labels import display_width, short_labels, shorten
@@ -87,6 +89,16 @@ def test_names_that_differ_get_labels_that_differ(middles, padding, width):
     assert all(display_width(label) <= width for label in labels)
 
 
+def test_a_label_is_told_apart_from_a_column_that_is_not_drawn():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)), columns=["left", "right"])
+    X = X.add_prefix("a" * 40).add_suffix("z" * 40)
+    for selector in (MRMR(1), SubsetSearch(max_size=1)):
+        assert (
+            "left"
+            in labels_of(selector.fit(X, X.iloc[:, 0]).plot(Figure(layout="constrained").subplots()))[0]
+        )
+
+
 def test_the_plot_and_the_notebook_show_q_values(fitted):
     selector = fitted[0]
     weakest = f"{selector.summary().q_value[:4].max():.3f}"
@@ -125,6 +137,25 @@ def test_the_reports_settings_repeat_an_unseeded_fit(fitted, tmp_path):
     again = eval(re.search(r"gpuboruta\.(Boruta\(.*\))", text)[1]).fit(X, y)
     assert again.summary().equals(selector.summary())
     assert "Not examined" in text
+
+
+@pytest.mark.parametrize(
+    "selector",
+    [
+        BorutaPy(RandomForestRegressor(max_depth=3), n_estimators=10, max_iter=3),
+        MRMR(2),
+        SubsetSearch(estimator=LinearRegression(), scoring="neg_mean_absolute_error", n_jobs=1),
+        SubsetSearch(evaluator=len),
+    ],
+    ids=["BorutaPy", "MRMR", "model", "function"],
+)
+def test_every_selector_has_a_report_whatever_names_its_columns(selector, tmp_path):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)), columns=pd.Index([0, ("a", 1), 2.5]))
+    selector.fit(X, X.iloc[:, 1])
+    text = Page(selector.report(tmp_path / "r.html", X).read_text(encoding="utf-8")).text
+    assert "('a', 1)" in text
+    assert "Without the target" in text
+    assert "('a', 1)" in Page(selector._repr_html_()).text
 
 
 def test_a_run_with_no_rounds_has_a_report(tmp_path):
