@@ -25,7 +25,9 @@ def router_of(search: Any, own_request: Any) -> MetadataRouter:
     if search.estimator is not None:
         parts |= dict(fit=search.estimator, score=check_scoring(search.estimator, search.scoring))
     for method, part in parts.items():
-        router.add(**{method: part}, method_mapping=MethodMapping().add(caller="fit", callee=method))
+        # A pipeline calls fit_transform, which scikit-learn 1.6 does not trace back to fit.
+        mapping = MethodMapping().add(caller="fit", callee=method).add(caller="fit_transform", callee=method)
+        router.add(**{method: part}, method_mapping=mapping)
     # What a part asks for needs no second request from the search.
     unset = [name for name, request in own_request.fit.requests.items() if request is None]
     for name in router.consumes("fit", unset):
