@@ -79,7 +79,7 @@ def match_name(wanted: str, names: Sequence[str], noun: str, option: str | None 
 
 
 def quoted(names: Sequence[str], limit: int = 5) -> str:
-    shown = ", ".join(repr(name[:60]) for name in names[:limit])
+    shown = ", ".join(repr(name if len(name) <= 60 else f"{name[:59]}…") for name in names[:limit])
     return shown + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
 
 

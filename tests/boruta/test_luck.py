@@ -143,3 +143,12 @@ def test_a_value_is_placed_among_shadows_of_its_own_kind(n_shadows, seed):
     assert (np.diff(p_values[:50]) <= 0).all()
     assert p_values[49] < 0.001
     assert (p_values[50:] == 1).all()
+
+
+def test_a_tall_table_gets_fewer_trees_unless_they_are_named_or_a_run_has_begun(tmp_path):
+    X, y = shifted(np.random.default_rng(0), 20_000, 1, [1])[:2]
+    assert Boruta(max_iter=1).fit(X, y).n_estimators_ == 250
+    assert Boruta(max_iter=1, max_depth=2).fit(X, y).n_estimators_ == 500
+    named = Boruta(3, 1, checkpoint=tmp_path / "run.npz", random_state=0).fit(X, y)
+    resumed = named.set_params(n_estimators="auto", max_iter=2).fit(X, y)
+    assert resumed.summary().equals(Boruta(3, 2, random_state=0).fit(X, y).summary())

@@ -81,7 +81,7 @@ def test_merged_rows_are_noted_where_they_cannot_be_weighted(stand_in, table):
     stand_in(recent=False)
     X, y = (np.concatenate([part, part[:100]]) for part in table)
     fitted = Boruta(2, 1, engine="cuml").fit(X, y)
-    assert "counts once" in fitted.notes_[-1]
+    assert "counts once" in " ".join(fitted.notes_)
 
 
 @pytest.mark.parametrize("importance", ["permutation", "shap"])

@@ -51,3 +51,14 @@ def test_a_checkpoint_and_a_pickle_keep_their_rounds_and_go_on(release, tmp_path
     assert resumed.n_iter_ > len(before)
     np.testing.assert_array_equal(resumed.history_.importances[: len(before)], before)
     assert resumed.summary().equals(continued.summary())
+    assert (resumed.summary().q_value[resumed.confirmed_] <= resumed.fdr).all()
+    assert {"a", "site"} <= set(resumed.confirmed_)
+
+
+def test_a_finished_checkpoint_gets_q_values_without_losing_a_round(release, tmp_path):
+    path = shutil.copy(release / "checkpoint.npz", tmp_path)
+    opened = Boruta(max_iter=14, checkpoint=path, **OPTIONS).fit(*table())
+    np.testing.assert_array_equal(
+        opened.history_.importances, unpickled(release, "Boruta").history_.importances
+    )
+    assert opened.summary().q_value["a"] < 0.001

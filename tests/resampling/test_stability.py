@@ -200,7 +200,7 @@ def test_nothing_selected():
         (boruta(), {"sample_fraction": 0.9999}, "whole table"),
         (boruta(), {"groups": np.arange(240) % 6}, "3 of 6 groups"),
         (boruta(alpha=2), {}, "alpha"),
-        (MRMR(), {"sample_weight": np.ones(240)}, "takes no sample_weight"),
+        (BorutaPy(RandomForestRegressor()), {"sample_weight": np.ones(240)}, "takes no sample_weight"),
         (SubsetSearch(evaluator=len), {}, "given no rows"),
         (SubsetSearch(cv=[([0], [1])]), {}, "cv lists rows"),
     ],
