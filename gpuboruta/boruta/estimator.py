@@ -202,11 +202,8 @@ class Boruta(RoundsSelector):
         """
         plan = Plan.of(self)
         with plan.site(X, Vectors(y, sample_weight, groups, adjust_for), client) as site:
-            run, rule, varying = (
-                self._run_to_continue(plan, site.overview),
-                plan.rule(site),
-                site.overview.varying,
-            )
+            run = self._run_to_continue(plan, site.overview)
+            rule, varying = plan.rule(site), site.overview.varying
             engine, most = site.engine(run.seed, run.trees), plan.most_rounds(rule)
             run.history = with_shadows(engine, rule, run.history, varying, run.seed)
             bar = watching(self.verbose, f"Boruta on {engine.name}", "round", most, len(run.history))
@@ -225,18 +222,14 @@ class Boruta(RoundsSelector):
 
     def _keep(self, run: Run, rule: Rule, site: Site, engine: str, interrupted: bool) -> None:
         history, needed = rule.concluded(run.history), rule.first_verdict(site.table.n_columns)
-        notes, stop_reason = list(site.overview.notes), "every column was decided"
-        if history.count(TENTATIVE):
-            stop_reason = "it was interrupted" if interrupted else "max_iter was reached"
-            if len(history) < needed and not interrupted:
-                notes.append(
-                    Caution(
-                        f"max_iter={len(history)} is too low for any verdict, which takes {needed} rounds"
-                    )
-                )
-        self._remember(
-            site.table, site.target, Device(engine, site.device.note), run.seed, notes, stop_reason
-        )
+        notes = list(site.overview.notes)
+        stop_reason = "max_iter was reached" if history.count(TENTATIVE) else "every column was decided"
+        if interrupted:
+            stop_reason = "it was interrupted"
+        elif history.count(TENTATIVE) and len(history) < needed:
+            notes.append(Caution(f"max_iter={len(history)} is too low for any verdict, which takes {needed}"))
+        ran_on = Device(engine, site.device.note)
+        self._remember(site.table, site.target, ran_on, run.seed, notes, stop_reason)
         self._run, self.history_, self.n_estimators_ = run, history, run.trees.n_estimators
 
     def __setstate__(self, state: dict[str, Any]) -> None:

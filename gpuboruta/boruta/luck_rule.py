@@ -84,17 +84,11 @@ class LuckRule(Rule):
         """The witnesses' weighted harmonic mean, and Benjamini and Hochberg's q-values over all columns."""
         rounds = history.rounds[: self.witnessed_rounds]
         if len(rounds) not in self._known:
-            witnesses = [
-                *self.links[:2],
-                self._witness(rounds[: self.stage]),
-                self._witness(rounds[self.stage :]),
-            ]
+            early, late = self._witness(rounds[: self.stage]), self._witness(rounds[self.stage :])
             weights = np.array([TREND, STEPS, EARLY, LATE])[:, None]
-            evidence = weights / np.maximum(witnesses, 1e-300)
-            p_values, alone = (
-                np.minimum(1, 1 / evidence.sum(axis=0)),
-                weights[:2].sum() / evidence[:2].sum(axis=0),
-            )
+            evidence = weights / np.maximum([self.links.trend, self.links.steps, early, late], 1e-300)
+            p_values = np.minimum(1, 1 / evidence.sum(axis=0))
+            alone = (TREND + STEPS) / evidence[:2].sum(axis=0)
             linked = false_discovery_control(np.minimum(1, alone)) <= PLAINLY_LINKED
             self._known[len(rounds)] = Luck(self.fdr, p_values, false_discovery_control(p_values), linked)
         return self._known[len(rounds)]
@@ -105,8 +99,7 @@ class LuckRule(Rule):
         if rounds:
             columns = rounds[-1].columns
             means = np.nan_to_num(np.mean([record.importances_of(columns) for record in rounds], axis=0))
-            sources, shadows = (
-                np.concatenate(part) for part in zip(*(r.shadows for r in rounds), strict=True)
-            )
+            sources = np.concatenate([record.shadows[0] for record in rounds])
+            shadows = np.concatenate([record.shadows[1] for record in rounds])
             p_values[columns] = among_shadows(means, kinds[columns], shadows, kinds[sources])
         return p_values

@@ -6,9 +6,11 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from gpuboruta.boruta.luck_rule import N_STAGES, LuckRule
 from gpuboruta.boruta.rule import Rule
-from gpuboruta.core.device import thread_count
+from gpuboruta.core.device import require_memory, thread_count
 from gpuboruta.core.parameters import (
     AUTO,
     FLAG,
@@ -112,6 +114,7 @@ class Plan:
 
     def rule(self, site: Site) -> Rule:
         least = 0 if isinstance(self.shadows, str) else self.shadows
+        require_memory(least * site.overview.n_rows, np, f"A round of {least:,} shadows", "Ask for fewer.")
         if self.shadows == "auto" and site.overview.dependent_rows:
             least = int(site.overview.varying.sum())  # few independent units make luck strong
         if self.fdr is None:

@@ -51,6 +51,7 @@ def assert_same(one, other):
     np.testing.assert_array_equal(one.history_.importances, other.history_.importances)
     np.testing.assert_array_equal(one.history_.thresholds, other.history_.thresholds)
     assert one.confirmed_ == other.confirmed_ != []
+    np.testing.assert_array_equal(one.summary().p_value, other.summary().p_value)
     assert (one.notes_, one.kinds_, one.task_) == (other.notes_, other.kinds_, other.task_)
 
 
