@@ -227,7 +227,7 @@ class Boruta(RoundsSelector):
         if interrupted:
             stop_reason = "it was interrupted"
         elif history.count(TENTATIVE) and len(history) < needed:
-            notes.append(Caution(f"max_iter={len(history)} is too low for any verdict, which takes {needed}"))
+            notes.append(Caution(f"max_iter={len(history)} is too low for any verdict: use {needed} or more"))
         ran_on = Device(engine, site.device.note)
         self._remember(site.table, site.target, ran_on, run.seed, notes, stop_reason)
         self._run, self.history_, self.n_estimators_ = run, history, run.trees.n_estimators

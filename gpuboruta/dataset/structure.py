@@ -19,8 +19,8 @@ _CHANCE = 1e-9  # of a column being so by luck
 _PLAIN_Z, _PLAIN_LIKENESS = 5, 0.2
 
 
-def cluster_cautions(table: Table, groups: Any) -> list[str]:
-    if groups is not None or not (found := _clusters(table, _some_columns(table))):
+def cluster_cautions(table: Table, target: Target | None, groups: Any) -> list[str]:
+    if groups is not None or not (found := _clusters(table, target, _some_columns(table))):
         return []
     name, *others = (repr(table.names[column]) for column in found)
     return [
@@ -32,7 +32,7 @@ def cluster_cautions(table: Table, groups: Any) -> list[str]:
 
 
 def dependence_cautions(table: Table, target: Target, groups: Any, time_ordered: bool) -> list[str]:
-    cautions = cluster_cautions(table, groups)
+    cautions = cluster_cautions(table, target, groups)
     if cautions or groups is not None or time_ordered:
         return cautions
     if (column := _drifting(table, target, _some_columns(table))) is None:
@@ -51,7 +51,7 @@ def _some_columns(table: Table) -> np.ndarray:
     return columns[(columns < _COLUMNS // 2) | (columns >= table.n_columns - _COLUMNS // 2)]
 
 
-def _clusters(table: Table, columns: np.ndarray) -> list[int]:
+def _clusters(table: Table, target: Target | None, columns: np.ndarray) -> list[int]:
     """The column within whose levels most others are constant, then those; or nothing."""
     xp, n_rows = table.xp, min(table.n_rows, _ROWS)
     rows = np.sort(np.random.default_rng(0).choice(table.n_rows, n_rows, replace=False))
@@ -60,6 +60,12 @@ def _clusters(table: Table, columns: np.ndarray) -> list[int]:
     n_ties = to_host((ordered[:, 1:] == ordered[:, :-1]).sum(axis=1))
     if np.count_nonzero(n_ties >= _FEWEST_TIES) <= _FEWEST_CONSTANT:
         return []
+    y = (
+        xp.zeros(n_rows)
+        if target is None
+        else move(target.take(move(rows, array_module(target.values))).values, xp)
+    )
+    keys = keys[:, _without_copies(xp.vstack([keys, y]))]
     n_levels = to_host((ordered[:, 1:] > ordered[:, :-1]).sum(axis=1)) + 1
     tied = np.flatnonzero((n_ties >= _FEWEST_TIES) & (n_levels > 1))
     columns, keys, n_levels, best = columns[tied], keys[xp.asarray(tied)], n_levels[tied], np.empty(0, int)
@@ -72,12 +78,22 @@ def _clusters(table: Table, columns: np.ndarray) -> list[int]:
     return columns[best].tolist()
 
 
+def _without_copies(keys: Array) -> Array:
+    """One of each different row. In copies of a row every column is constant, and that is no cluster."""
+    xp = array_module(keys)
+    factors = xp.asarray(np.random.default_rng(0).integers(2**62, size=(len(keys), 1), dtype=np.uint64))
+    words = xp.ascontiguousarray(xp.nan_to_num(keys)).view(np.uint64)
+    return xp.sort(xp.unique(((words ^ words >> np.uint64(32)) * factors).sum(axis=0), return_index=True)[1])
+
+
 def _constant_within(keys: Array, at: int) -> np.ndarray:
     """Other columns that never vary within this one's levels, and are no mere recoding of it."""
     xp = array_module(keys)
     order = xp.argsort(keys[at])[: int((keys[at] == keys[at]).sum())]
     is_pair = keys[at][order[1:]] == keys[at][order[:-1]]
     first, second = order[:-1][is_pair], order[1:][is_pair]
+    if len(first) < _FEWEST_TIES:
+        return np.empty(0, int)
     some = slice(None, None, max(1, len(first) // _PAIRS))
     differs = abs(keys[:, first[some]] - keys[:, second[some]]) > 0
     found = []

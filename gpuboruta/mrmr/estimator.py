@@ -153,7 +153,7 @@ class MRMR(Selector):
             columns, jointly = [pick.column for pick in found], self.relevance != method
             self.chance_ = chance.of(columns if jointly else columns[:_BEST_PICKS], jointly)
 
-        notes = [*cluster_cautions(table, groups), *blocks.sample.notes, *notes_on(self.chance_)]
+        notes = [*cluster_cautions(table, target, groups), *blocks.sample.notes, *notes_on(self.chance_)]
         self._remember(table, target, device, seed, notes, "")
         self.picks_, self.relevance_ = found, relevance
         self.stop_reason_ = "k columns were picked"

@@ -201,7 +201,7 @@ class SubsetSearch(Selector):
                 chance = Chance(table, judge.sample).of(chosen, jointly=True)
                 notes = [*judge.sample.notes, *notes_on(chance)]
 
-        notes = [*cluster_cautions(table, groups), *notes]
+        notes = [*cluster_cautions(table, target, groups), *notes]
         self._remember(table, target, judge.engine, seed, notes, space.stop_reason)
         self.chance_ = chance
         self.support_ = np.isin(np.arange(table.n_columns), chosen)

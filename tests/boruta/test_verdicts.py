@@ -57,7 +57,7 @@ def test_repeated_rows(engine, rng, copies):
     X = rng.standard_normal((200, 10))
     y = X[:, 0] + rng.standard_normal(200) > 0
     rows = np.r_[:200, :copies]
-    assert {"x0"} <= confirmed(X[rows], y[rows], engine) <= confirmed(X, y, engine)
+    assert confirmed(X[rows], y[rows], engine, fdr=0.02) == {"x0"}
 
 
 def test_repeated_rows_fool_the_classic_rule(engine, rng):

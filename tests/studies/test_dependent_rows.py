@@ -67,3 +67,8 @@ def test_independent_rows_get_no_caution_however_they_are_sorted_or_coded(seed):
     for order in (np.arange(500), y.argsort(), age.argsort(), X["income"].argsort()):
         assert not is_cautioned(X.iloc[order].assign(id=np.arange(500)), y[order])
     assert not is_cautioned(X.iloc[y.argsort()], np.sort(y) > 45)
+
+
+def test_copies_of_rows_are_no_clusters():
+    X, y = designs.plain(np.random.default_rng(0))[:2]
+    assert not is_cautioned(np.vstack([X, X[:60]]), np.r_[y, y[:60]])
