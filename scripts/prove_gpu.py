@@ -24,7 +24,7 @@ TEST_GROUPS = {
     "forest": ["forest", "dataset", "table", "search"],
     "engines": ["engines"],
     "boruta": ["boruta", "cli", "resampling", "dask", "released", "studies"],
-    "arrays": ["filters", "mrmr", "impute", "report", "stand_ins", "core"],
+    "arrays": ["filters", "mrmr", "impute", "report", "stand_ins", "core", "files"],
 }
 
 

@@ -9,13 +9,22 @@ import pandas as pd
 from gpuboruta.report.labels import printable
 
 
-class _Plots(pd.plotting.PlotAccessor):
-    def __call__(self, *arguments: Any, **options: Any) -> Any:
+class _Plots:
+    """Ours when called with no more than an `ax`, and otherwise pandas'."""
+
+    def __init__(self, result: pd.DataFrame) -> None:
+        self._result = result
+
+    def __call__(self, ax: Any = None, **options: Any) -> Any:
         from gpuboruta.report.stability_plot import plot_stability
 
-        if options.keys() - {"ax"}:
-            return super().__call__(*arguments, **options)
-        return plot_stability(self._parent, *arguments, **options)
+        return self._of_pandas()(ax=ax, **options) if options else plot_stability(self._result, ax)
+
+    def __getattr__(self, kind: str) -> Any:
+        return getattr(self._of_pandas(), kind)
+
+    def _of_pandas(self) -> Any:
+        return pd.DataFrame(self._result).plot
 
 
 class Stability(pd.DataFrame):
