@@ -102,4 +102,4 @@ class LuckRule(Rule):
             sources = np.concatenate([record.shadows[0] for record in rounds])
             shadows = np.concatenate([record.shadows[1] for record in rounds])
             p_values[columns] = among_shadows(means, kinds[columns], shadows, kinds[sources])
-        return p_values
+        return np.where(self.links.fools_forests, 1.0, p_values)

@@ -5,6 +5,7 @@ stop it from helping the forest to correct another column.
 """
 
 import warnings
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -36,12 +37,6 @@ _BLOCK_CELLS = 2**22
 _NOTHING_LEFT = "adjust_for alone decides the target, so nothing is left for the columns to explain."
 
 
-class AdjustedSurvival(ResidualTarget):
-    """Martingale residuals without the covariates' part, to which no times correspond."""
-
-    task = "survival"
-
-
 class Adjustment:
     def __init__(self, covariates: Table, weights: Array | None) -> None:
         self._weights = np.ones(covariates.n_rows) if weights is None else to_host(weights / weights.max())
@@ -64,8 +59,10 @@ class Adjustment:
         residuals = self._residuals(target.values[None] / abs(target.values).max())[0]
         if not residuals.any():
             raise ValueError(_NOTHING_LEFT)
-        kind = AdjustedSurvival if isinstance(target, SurvivalTarget) else ResidualTarget
-        return kind(residuals.astype(np.float64), reason=target.reason), self._weights, notes
+        values = residuals.astype(np.float64)
+        if isinstance(target, SurvivalTarget):
+            return replace(target, values=values, is_adjusted=True), self._weights, notes
+        return ResidualTarget(values, reason=target.reason), self._weights, notes
 
     def _balancing_weights(self, classes: np.ndarray) -> np.ndarray:
         """Overlap weights (Li and Li, 2019), under which the covariates say nothing about the class."""

@@ -16,7 +16,7 @@ _COLUMNS, _ROWS, _PAIRS = 96, 4000, 64  # that are looked at
 _FEWEST_TIES = 10
 _FEWEST_CONSTANT = 2  # columns within the levels of another
 _CHANCE = 1e-9  # of a column being so by luck
-_PLAIN_Z, _PLAIN_LIKENESS = 5, 0.2
+_TARGET_Z, _PLAIN_Z, _PLAIN_LIKENESS = 2.5, 5, 0.2  # the target's is the lower, since both must be passed
 
 
 def cluster_cautions(table: Table, target: Target | None, groups: Any) -> list[str]:
@@ -121,7 +121,7 @@ def _drifting(table: Table, target: Target, columns: np.ndarray) -> int | None:
     if _is_sorted(y[None])[0] or (isinstance(target, ClassTarget) and n_changes < target.n_classes):
         return None
     y_here, y_following = y[xp.asarray(rows)][None], y[xp.asarray(rows + 1)][None]
-    if _likeness(y_here, y_following, len(rows) // 2)[1][0] < _PLAIN_Z:
+    if _likeness(y_here, y_following, None)[1][0] < _TARGET_Z:
         return None
     here, following = xp.split(
         table.take(np.r_[rows, rows + 1]).sort_keys(columns).astype(np.float64), 2, axis=1
@@ -130,8 +130,8 @@ def _drifting(table: Table, target: Target, columns: np.ndarray) -> int | None:
     is_counter = to_host((following - here == (following - here)[:, :1]).all(axis=1))
     is_key = is_sorted & ~is_counter & (np.array([table.kinds[column] for column in columns]) != "date")
     # Sorting by a column makes all that follow it drift slowly, so then only quick drift counts.
-    lag = max(2, len(rows) // (20 if is_key.any() else 2))
-    if is_key.any() and _likeness(y_here, y_following, lag)[1][0] < _PLAIN_Z / 2:
+    lag = max(2, len(rows) // 20) if is_key.any() else None
+    if is_key.any() and _likeness(y_here, y_following, lag)[1][0] < _TARGET_Z:
         return None
     likeness, z = _likeness(here, following, lag)
     likeness[is_sorted | (z < _PLAIN_Z)] = 0
@@ -143,12 +143,17 @@ def _is_sorted(values: Array) -> np.ndarray:
     return ~to_host(rises.any(axis=1) & falls.any(axis=1))
 
 
-def _likeness(here: Array, following: Array, lag: int) -> tuple[np.ndarray, np.ndarray]:
-    """How much closer in rank a row is to the next than to one `lag` away, as a share; and its z-score."""
+def _likeness(here: Array, following: Array, lag: int | None) -> tuple[np.ndarray, np.ndarray]:
+    """How much closer in rank a row is to the next than to one `lag` away, or to any; and its z-score."""
     xp = array_module(here)
     bins = bin_columns(xp.concatenate([here, following], axis=1)).astype(np.float64)
     here, following = xp.split(xp.where(bins == MISSING, -1, bins), 2, axis=1)
-    near, far = (here - following)[:, lag:] ** 2, (here[:, lag:] - here[:, :-lag]) ** 2
+    rows = np.arange(lag or 0, here.shape[1])
+    rows, others = (
+        xp.asarray(rows),
+        xp.asarray(rows - lag if lag else np.random.default_rng(0).permutation(rows)),
+    )
+    near, far = (here - following)[:, rows] ** 2, (here[:, rows] - here[:, others]) ** 2
     gain, spread, scale = (
         to_host(part) for part in ((far - near).mean(axis=1), (far - near).std(axis=1), far.mean(axis=1))
     )

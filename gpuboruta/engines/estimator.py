@@ -41,7 +41,7 @@ class EstimatorEngine:
             self._code_classes(dataset.target)
         self._given_y = self._y  # as the model is given it
         if models.library(estimator) == "sksurv":
-            if not isinstance(dataset.target, SurvivalTarget):
+            if not isinstance(dataset.target, SurvivalTarget) or dataset.target.is_adjusted:
                 raise ValueError(
                     "adjust_for turns the target into residuals, which a survival model cannot fit."
                 )

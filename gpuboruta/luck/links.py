@@ -5,6 +5,7 @@ arithmetic on those sums is done on the host.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +16,12 @@ from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.dataset.dependence import IN_TIME, INDEPENDENT
 from gpuboruta.forest.shadows import lay_out
 from gpuboruta.luck.sums import Tally
-from gpuboruta.table import Array, array_module, count_codes, to_host
+from gpuboruta.table import Array, ResidualTarget, SurvivalTarget, array_module, count_codes, to_host
+from gpuboruta.table.survival import martingale_residuals
 
 FINE_STEPS, STEPS = 24, 6  # for the trend, and for the one-way test (benchmark: quality)
 N_SHADOWS = 48  # of each column, where rows are dependent (benchmark: calibration)
+CENSORING_LEVEL = 0.001  # a p-value under which a column drives the censoring (benchmark: studies)
 _BLOCK_CELLS = 2**18
 _DEVICE_BLOCK_CELLS = 2**24
 
@@ -27,6 +30,7 @@ class Links(NamedTuple):
     trend: np.ndarray  # a p-value per column
     steps: np.ndarray
     kinds: np.ndarray  # equal for columns whose shadows are about equally lucky in a forest
+    fools_forests: np.ndarray  # true where a column's importance is no evidence
 
 
 def measure_links(dataset: Dataset) -> Links:
@@ -48,7 +52,20 @@ def measure_links(dataset: Dataset) -> Links:
     for column, p_value in dataset.recoded.items():  # whose bins have seen the target
         p_values[:, column] = p_value
     kinds = np.unique(np.rint(traits), axis=1, return_inverse=True)[1].ravel()
-    return Links(p_values[0], p_values[1], kinds)
+    return Links(p_values[0], p_values[1], kinds, _drives_censoring(dataset))
+
+
+def _drives_censoring(dataset: Dataset) -> np.ndarray:
+    """A real effect is larger in rows followed for longer, and a forest credits what decides that."""
+    target = dataset.target
+    if isinstance(target, SurvivalTarget):
+        leaving = martingale_residuals(to_host(target.times), ~to_host(target.events))
+        if leaving.any():
+            links = measure_links(
+                replace(dataset, target=ResidualTarget(leaving).to(dataset.xp), recodings={})
+            )
+            return np.minimum(links.trend, links.steps) < CENSORING_LEVEL
+    return np.zeros(len(dataset.bins), bool)
 
 
 def join_links(shares: Sequence[Links]) -> Links:
@@ -57,7 +74,7 @@ def join_links(shares: Sequence[Links]) -> Links:
         return shares[0]
     logs = np.log(np.maximum([share[:2] for share in shares], np.finfo(float).tiny))
     trend, steps = chdtrc(2 * len(shares), -2 * logs.sum(axis=0))
-    return Links(trend, steps, shares[0].kinds)
+    return Links(trend, steps, shares[0].kinds, np.any([share.fools_forests for share in shares], axis=0))
 
 
 def _steps_and_richness(bins: Array, nominal: bool) -> tuple[Array, np.ndarray]:

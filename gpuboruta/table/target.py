@@ -60,6 +60,7 @@ class SurvivalTarget(ResidualTarget):
     task = "survival"
     times: Array
     events: Array
+    is_adjusted: bool = False  # for covariates, whose part the values then lack, and the times do not
 
     def take(self, rows: Array | slice) -> Self:
         return replace(self, values=self.values[rows], times=self.times[rows], events=self.events[rows])

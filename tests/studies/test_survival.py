@@ -8,6 +8,8 @@ from sklearn.linear_model import Ridge
 from benchmarks import designs
 from benchmarks.datasets import load
 from gpuboruta import MRMR, Boruta, SubsetSearch, filter_scores, stability
+from gpuboruta.dataset.dataset import prepare
+from gpuboruta.luck.links import measure_links
 from gpuboruta.table import as_table, read_target
 from gpuboruta.table.survival import martingale_residuals, structured
 
@@ -128,3 +130,10 @@ def test_veteran_and_pbc(engine):
     confirmed = set(selector.fit(*load("pbc")).confirmed_)
     assert len(confirmed & in_r) >= 9
     assert not confirmed & {"trt", "platelet"}
+
+
+def test_a_forests_liking_for_the_censoring_is_no_evidence():
+    X, y = designs.survival(np.random.default_rng(0), 1000)[:2]
+    table = as_table(X)
+    links = measure_links(prepare(table, read_target(y, table, "survival")))
+    assert np.flatnonzero(links.fools_forests).tolist() == [3, 4, 5]
