@@ -23,6 +23,7 @@ from gpuboruta.table import to_host
 # Over the root of the row count, this is about the share of the loss that a lucky noise column saves
 # (benchmark: picks).
 CHANCE_GAIN = 0.6
+LUCKY_CHI_SQUARED = 10.8  # its 0.1% point; among few groups, luck explains this over their count
 LEAF_ROWS = 0.5  # times the root of the row count (benchmark: picks)
 _WIDEST_RANGE = 1e100  # of a target whose squared error is given in its own units
 
@@ -65,6 +66,7 @@ def chance_gains(dataset: Dataset, sample: Sample) -> list[float]:
         for block in dataset.table.blocks(CPU_BLOCK_CELLS):
             pulse()
             rows[block] = to_host(sample.effective_rows(shift(dataset.bins[block] * 1.0, sample.weights)))
+        return np.maximum(CHANCE_GAIN / np.sqrt(rows), LUCKY_CHI_SQUARED / rows).tolist()
     return (CHANCE_GAIN / np.sqrt(rows)).tolist()
 
 
