@@ -15,14 +15,15 @@ if __name__ == "__main__":
         lambda line: line.startswith("|"), dropwhile(lambda line: not line.startswith("|"), lines)
     )
     header, _, *rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in table)
+    rows = [[cell.partition(" s;")[0] for cell in row] for row in rows if row[3]]
     figure = Figure(figsize=(7, 3.8), layout="constrained")
     ax, places = figure.subplots(), np.arange(len(rows))
-    for column, offset, colour in ((1, -0.27, "#009E73"), (2, 0, "#0072B2"), (3, 0.27, "#BBBBBB")):
+    for column, offset, colour in ((1, -0.27, "#0072B2"), (2, 0, "#9CC7E0"), (3, 0.27, "#BBBBBB")):
         seconds = [float(row[column]) for row in rows]
         bars = ax.barh(places + offset, seconds, 0.25, color=colour, label=header[column])
         ax.bar_label(bars, [f"{row[column]} s" for row in rows], padding=3, fontsize=9)
-    ax.set(yticks=places, yticklabels=[row[0] for row in rows], xscale="log", xlim=(0.01, 600))
-    ax.set_xlabel("Seconds for a whole selection (logarithmic)")
+    ax.set(yticks=places, yticklabels=[row[0] for row in rows], xscale="log", xlim=(0.1, 1000))
+    ax.set_xlabel("Seconds for a whole selection on one CPU thread (logarithmic)")
     ax.xaxis.set_major_formatter("{x:g}")
     ax.invert_yaxis()
     ax.spines[["top", "right"]].set_visible(False)
