@@ -94,7 +94,7 @@ def select_from_file(options: argparse.Namespace, listener: Listener) -> Selecti
         with warnings_as_notes(note):
             stability = gpuboruta.stability(
                 repeated,
-                table.select(candidates),
+                X,
                 y,
                 options.stability,
                 verbose=listener.verbose,

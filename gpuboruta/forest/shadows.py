@@ -35,3 +35,12 @@ def lay_out(
         fill_tables(
             runtime, source, out[None], runtime.xp.asarray(sources), runtime.xp.asarray(keys), dependence
         )
+
+
+def shadow_rows(dependence: Dependence, key: int) -> Array:
+    """The row that each row of one shadow takes its value from."""
+    xp = array_module(dependence.units)
+    rows = xp.arange(len(dependence.units), dtype=np.uint32)[None]
+    order = xp.empty(rows.shape, np.uint32)
+    lay_out(rows, order, np.array([0]), np.array([True]), key, dependence)
+    return order[0]

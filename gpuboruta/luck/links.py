@@ -14,7 +14,7 @@ from scipy.special import chdtrc, fdtrc
 from gpuboruta.dataset.binning import MISSING
 from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.dataset.dependence import IN_TIME, INDEPENDENT
-from gpuboruta.forest.shadows import lay_out
+from gpuboruta.forest.shadows import shadow_rows
 from gpuboruta.luck.sums import Tally
 from gpuboruta.table import Array, ResidualTarget, SurvivalTarget, array_module, count_codes, to_host
 from gpuboruta.table.survival import martingale_residuals
@@ -104,12 +104,10 @@ def _of_shadows(
     dataset: Dataset, tally: Tally, steps: Array, block: np.ndarray, nominal: bool, at_once: int
 ) -> np.ndarray:
     """[shadows][trend, steps][columns]. The columns' n-th shadows share one shuffle, whatever the block."""
-    xp, rows = dataset.xp, dataset.xp.arange(dataset.n_rows, dtype=np.uint32)[None]
     null = []
     for first in range(0, N_SHADOWS, at_once):
-        orders = xp.empty((min(at_once, N_SHADOWS - first), dataset.n_rows), np.uint32)
-        for key, order in enumerate(orders, first):
-            lay_out(rows, order[None], np.array([0]), np.array([True]), key, dataset.dependence)
+        keys = range(first, min(first + at_once, N_SHADOWS))
+        orders = dataset.xp.stack([shadow_rows(dataset.dependence, key) for key in keys])
         shadows = steps.take(orders, axis=1).reshape(-1, dataset.n_rows)
         null.append(_statistics(tally, shadows, nominal)[0].reshape(2, len(block), -1).transpose(2, 0, 1))
     return np.ascontiguousarray(np.concatenate(null))

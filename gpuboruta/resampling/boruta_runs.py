@@ -15,7 +15,7 @@ from gpuboruta.core.seeds import draw_seed
 from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.dataset.dependence import IN_TIME
 from gpuboruta.dataset.preparation import Vectors
-from gpuboruta.forest.shadows import lay_out
+from gpuboruta.forest.shadows import shadow_rows
 from gpuboruta.resampling.subsamples import Subsampler
 from gpuboruta.table import as_table
 
@@ -45,13 +45,11 @@ class BorutaRuns:
 
     def _shuffled(self, rng: np.random.Generator) -> Dataset:
         """The target's own shadow, so that it keeps its likeness within groups, or over time."""
-        dataset, xp = self.dataset, self.dataset.xp
-        rows, order = xp.arange(dataset.n_rows)[None], xp.zeros(dataset.n_rows, np.int64)
-        y = dataset.target.values
-        while (y[order] == y[order[0]]).all():  # a small group can drop a large one's only odd row
-            key = int(rng.integers(2**64, dtype=np.uint64))
-            lay_out(rows, order[None], np.array([0]), np.array([True]), key, dataset.dependence)
-        return dataset.with_target(dataset.target.take(order))
+        dataset, y = self.dataset, self.dataset.target.values
+        while True:
+            order = shadow_rows(dataset.dependence, int(rng.integers(2**64, dtype=np.uint64)))
+            if (y[order] != y[order[0]]).any():  # a small group can drop a large one's only odd row
+                return dataset.with_target(dataset.target.take(order))
 
     def _verdicts(
         self, vary: Callable[[np.random.Generator], Dataset], streams: list[np.random.Generator], share: float
