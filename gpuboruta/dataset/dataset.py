@@ -151,7 +151,7 @@ def prepare(
     if merge_duplicates:
         dataset = _merge_copies(dataset, only_beyond_chance=merge_duplicates == "auto")
     if merge_duplicates and not time_ordered and not isinstance(table, Outline):
-        made = find_interpolated(table, dataset.rows, dataset.bins, dataset.target)
+        made = find_interpolated(table, dataset.rows, dataset.bins, dataset.target, threads)
         if made is not None:
             note = f"{int(made.sum()):,} rows lie between two others, as SMOTE's do, and were left out"
             dataset = _without(dataset, made, note)

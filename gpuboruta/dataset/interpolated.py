@@ -3,13 +3,14 @@
 Such a row gives its parents away in every column, so that noise looks relevant.
 """
 
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 
 import numpy as np
 import scipy.linalg
 
-from gpuboruta.core.progress import pulse
-from gpuboruta.table import Array, ClassTarget, Table, Target, array_module, move, to_host
+from gpuboruta.core.progress import map_tasks, pulse
+from gpuboruta.table import Array, ClassTarget, Table, Target, array_module, count_codes, move, to_host
 
 # Rows of each class that are examined first. If they show nothing, the search ends. Half as many miss a
 # light oversampling, and twice as many only cost time (benchmark: safeguards).
@@ -23,24 +24,45 @@ _INDEPENDENT = 0.01  # of a direction, the least part that the others must leave
 _ROUNDING = 2e-6  # relative: a few steps of float32
 _NEAR_MISS = 30  # times as far off as a fit
 _SAME_BEARING = 2e-3  # a rough first test, which saves the exact one for most pairs
-_BLOCK_CELLS = 2**20
+_BLOCK_CELLS, _FEWEST_PIVOTS = 2**21, 16  # between two updates of the rows that are left
+_HOST_TASK_CELLS = 2**17  # within a core's cache
+_FARTHEST = 1e30  # in spreads, so that differences fit float32
+# Where rows are mostly zeros, a row seems in line with most others. The screen then tests this many pairs
+# for it, and this share of the rows: several times what chance lines up among continuous values.
+_SCREENED_PAIRS, _SCREENED_SHARE = 200, 0.02
 
 
-def find_interpolated(table: Table, rows: Array | None, bins: Array, target: Target) -> Array | None:
+def find_interpolated(
+    table: Table, rows: Array | None, bins: Array, target: Target, threads: int
+) -> Array | None:
     """Per row in use: whether it lies between two others. None where no row does."""
+    found = array_module(bins).zeros(bins.shape[1], bool)
+    for members, points in _suspect_classes(table, rows, bins, target):
+        found[members[points.all_between(threads)]] = True
+    return found if found.any() else None
+
+
+def shows_interpolation(table: Table, rows: Array | None, bins: Array, target: Target) -> bool:
+    """The screen alone, whose time is linear in the rows."""
+    return any(_suspect_classes(table, rows, bins, target))
+
+
+def _suspect_classes(
+    table: Table, rows: Array | None, bins: Array, target: Target
+) -> Iterator[tuple[Array, "_Points"]]:
     xp = array_module(bins)
     n_values = to_host(bins.max(axis=1)).astype(int) + 1
     # A column with gaps reaches bin 255, and an oversampler takes no gaps.
     usable = (np.array(table.kinds) == "number") & (n_values > 8) & (n_values < 256)
     columns = np.sort(np.flatnonzero(usable)[np.argsort(-n_values[usable], kind="stable")[:_COLUMNS_TRIED]])
     if len(columns) < _FEWEST_COLUMNS:
-        return None
+        return
     classes = [xp.arange(bins.shape[1])]
     if isinstance(target, ClassTarget):
         sizes = to_host(target.class_sizes)
         largest = np.argsort(-sizes, kind="stable")[:_MOST_CLASSES]
         classes = [xp.flatnonzero(target.values == int(code)) for code in largest if sizes[code] >= 8]
-    values, found = table.numbers(columns), xp.zeros(bins.shape[1], bool)
+    values = table.numbers(columns)
     for members in classes:
         pulse()
         own = move(members if rows is None else rows[members], array_module(values))
@@ -48,8 +70,7 @@ def find_interpolated(table: Table, rows: Array | None, bins: Array, target: Tar
         if len(chosen) >= _FEWEST_COLUMNS:
             points = _Points(xp.stack([move(values[at][own], xp) for at in chosen]).astype(np.float64))
             if points.show_segments():
-                found[members[points.all_between()]] = True
-    return found if found.any() else None
+                yield members, points
 
 
 def _independent_columns(sample: np.ndarray) -> list[int]:
@@ -72,63 +93,83 @@ class _Points:
         outer = sample.shape[1] // 10
         spreads = (sample[:, -1 - outer] - sample[:, outer])[:, None]
         self._spreads = xp.where(spreads > 0, spreads, 1.0)
-        self._views = xp.zeros((3, self._n_rows))  # three mixtures of the columns, summed in a fixed order
+        views = xp.zeros((3, self._n_rows))  # three mixtures of the columns, summed in a fixed order
         mixtures = xp.asarray(np.random.default_rng(0).standard_normal((n_columns, 3, 1)))
-        for mixture, column, spread in zip(mixtures, values, self._spreads, strict=True):
-            self._views += mixture * (column / spread)
+        for at, (mixture, column) in enumerate(zip(mixtures, values, strict=True)):
+            views += mixture * ((column - sample[at, sample.shape[1] // 2]) / self._spreads[at])
+        self._views = xp.nan_to_num(views).clip(-_FARTHEST, _FARTHEST).astype(np.float32)
 
     def show_segments(self) -> bool:
         """Whether a few rows lie on segments that point in three directions. A line or a plane does not."""
         xp, rows = self._xp, self._xp.arange(self._n_rows)
         drawn = np.random.default_rng(0).choice(self._n_rows, min(self._n_rows, SCREENED_ROWS), replace=False)
-        blocks = np.array_split(drawn, min(len(drawn), -(-len(drawn) * self._n_rows // _BLOCK_CELLS)))
-
-        def triples(leeway: float) -> Array:
-            return xp.concatenate(
-                [self._triples(xp.asarray(block), rows, leeway) for block in blocks], axis=1
-            )
-
-        start, _, end = triples(1)
+        most = _SCREENED_PAIRS + int(_SCREENED_SHARE * self._n_rows)
+        in_line = self._by_parts(lambda part: self._in_line(part, rows, most), xp.asarray(drawn), len(rows))
+        start, _, end = self._on_segments(in_line)
         # Where rows share a few planes, chance makes many near misses for each fit. SMOTE makes few.
-        if len(start) < 3 or triples(_NEAR_MISS).shape[1] > 2 * len(start):
+        if len(start) < 3 or self._on_segments(in_line, _NEAR_MISS).shape[1] > 2 * len(start):
             return False
         directions = to_host((self._values[:, end] - self._values[:, start]) / self._spreads)
         extents = np.linalg.svd(directions / np.linalg.norm(directions, axis=0), compute_uv=False)
         return bool(extents[2] > _INDEPENDENT * extents[0])
 
-    def all_between(self) -> Array:
+    def all_between(self, threads: int) -> Array:
         """Looks out from every row that is left, and first from the ends of segments, which see the most."""
         xp = self._xp
         is_between, is_end, is_done = (xp.zeros(self._n_rows, bool) for _ in range(3))
         while len(waiting := xp.flatnonzero(~is_done & ~is_between)):
             rows = xp.flatnonzero(~is_between)
             first = xp.argsort((~is_end[waiting]).astype(np.uint8), kind="stable")
-            pivots = waiting[first[: max(1, min(_BLOCK_CELLS // len(rows), len(rows) // 16))]]
-            start, middle, end = self._triples(pivots, rows)
+            pivots = waiting[
+                first[: max(1, min(max(_FEWEST_PIVOTS, _BLOCK_CELLS // len(rows)), len(rows) // 16))]
+            ]
+            start, middle, end = self._by_parts(
+                partial(self._segments_through, rows), pivots, len(rows), threads
+            )
             is_done[pivots] = is_between[middle] = is_end[start] = is_end[end] = True
         return is_between
 
-    def _triples(self, pivots: Array, rows: Array, leeway: float = 1) -> Array:
-        """[start, middle, end][triples]: each pivot, with two of these rows that are in line with it."""
-        pulse()
-        xp = self._xp
-        x, y, z = (view[rows] - view[pivots][:, None] for view in self._views)
-        lengths = xp.copysign(abs(x) + abs(y) + 1e-300, x)  # signed, so opposite ways have one bearing
-        bearings = y / lengths
-        order = xp.argsort(bearings, axis=1) + xp.arange(len(pivots))[:, None] * len(rows)
-        heights = (z / (lengths + xp.copysign(z, x))).ravel()[order]
-        bearings, triples = bearings.ravel()[order], []
-        for apart in (1, 2):  # a stranger may come between two rows of a segment
-            close = abs(heights[:, apart:] - heights[:, :-apart]) < _SAME_BEARING
-            close &= bearings[:, apart:] - bearings[:, :-apart] < _SAME_BEARING
-            pivot, place = xp.nonzero(close)
-            pair = [rows[order[pivot, place + step] % len(rows)] for step in (0, apart)]
-            triples.append(xp.stack([pivots[pivot], *pair]))
-        found = xp.concatenate(triples, axis=1)
-        return self._on_segments(found, leeway) if found.shape[1] else found
+    def _by_parts(
+        self, work: Callable[[Array], Array], pivots: Array, n_rows: int, threads: int = 1
+    ) -> Array:
+        on_host = self._xp is np
+        step = max(1, (_HOST_TASK_CELLS if on_host else _BLOCK_CELLS) // n_rows)
+        parts = [pivots[start : start + step] for start in range(0, len(pivots), step)]
+        is_shared = on_host and min(threads, len(parts)) > 1
+        return self._xp.concatenate(map_tasks(work, parts, threads if is_shared else 0), axis=1)
 
-    def _on_segments(self, triples: Array, leeway: float) -> Array:
+    def _segments_through(self, rows: Array, pivots: Array) -> Array:
+        return self._on_segments(self._in_line(pivots, rows))
+
+    def _in_line(self, pivots: Array, rows: Array, most: int | None = None) -> Array:
+        """[3][triples]: a pivot and two rows that seem in line with it. About `most` for each pivot."""
+        xp, n_rows = self._xp, len(rows)
+        x, y, z = (view[rows] - view[pivots][:, None] for view in self._views)
+        lengths = xp.copysign(abs(x) + abs(y) + np.float32(1e-30), x)  # so opposite ways have one bearing
+        # Positive floats sort as their bits do, and sorting those with the places beats an argsort.
+        keys = (y / lengths + np.float32(3)).view(np.int32).astype(np.int64) << 32
+        keys |= xp.arange(keys.size).reshape(keys.shape)
+        keys.sort(axis=1)
+        halves = keys.ravel().view(np.int32)
+        order, bearings = halves[::2], halves.view(np.float32)[1::2]
+        heights, triples = (z / (lengths + xp.copysign(z, x))).take(order), []
+        for apart in (1, 2):  # a stranger may come between two rows of a segment
+            first = xp.flatnonzero(abs(heights[apart:] - heights[:-apart]) < _SAME_BEARING)
+            first = first[abs(bearings[first + apart] - bearings[first]) < _SAME_BEARING]
+            first = first[first % n_rows < n_rows - apart]
+            if most is not None:
+                owners = first // n_rows
+                strides = count_codes(owners, len(pivots)) // most + 1
+                first = first[first % strides[owners] == 0]
+            pair = [rows[order[first + step] % n_rows] for step in (0, apart)]
+            triples.append(xp.stack([pivots[first // n_rows], *pair]))
+        return xp.concatenate(triples, axis=1)
+
+    def _on_segments(self, triples: Array, leeway: float = 1) -> Array:
+        """[start, middle, end][those triples that are in line in every column]."""
         xp = self._xp
+        if not triples.shape[1]:
+            return triples
         along = xp.argsort(self._views[0][triples], axis=0)
         triples = xp.take_along_axis(triples, along, axis=0)
         start, middle, end = (self._values[:, rows] for rows in triples)

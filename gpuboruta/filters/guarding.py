@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from gpuboruta.dataset.dataset import MIN_ROWS, prepare
+from gpuboruta.dataset.interpolated import shows_interpolation
+from gpuboruta.dataset.repeats import find_copies
 from gpuboruta.filters.blocks import Blocks
 from gpuboruta.filters.sample import Sample, read_sample
-from gpuboruta.table import Table, Target, as_table, to_host
+from gpuboruta.table import Table, Target, as_table, take_columns, to_host
 
 # Copied or interpolated rows make every column look relevant. They are not looked for where this share of the
 # columns has a p-value over a quarter, as three in four unrelated ones do. 0.75 misses fewer cases of
@@ -28,10 +30,13 @@ def guarded_blocks(
     sample = blocks.sample
     if groups is not None or blocks.table.n_rows < MIN_ROWS or _is_calm(blocks):
         return blocks
-    options: dict[str, Any] = dict(xp=xp, weights=sample.weights, merge_duplicates="auto", threads=threads)
-    if prepare(_most_varied(blocks), sample.target, **options).rows is None:
+    few = prepare(_most_varied(blocks), sample.target, xp, threads=threads)
+    has_copies = find_copies(few.bins, few.target.values, only_beyond_chance=True) is not None
+    if not (has_copies or shows_interpolation(few.table, None, few.bins, few.target)):
         return blocks
-    dataset = prepare(blocks.table, sample.target, **options)
+    dataset = prepare(
+        blocks.table, sample.target, xp, weights=sample.weights, merge_duplicates="auto", threads=threads
+    )
     if dataset.rows is None:
         return blocks
     kept = Sample.of(dataset.target, dataset.weights, None, sample.take(dataset.rows).rows)
@@ -56,4 +61,4 @@ def _most_varied(blocks: Blocks) -> Table:
         variety = (ordered[1:] > ordered[:-1]).sum(axis=0)
     variety[blocks.table.unordered] = -1  # coded by fold, so that copies of a row differ
     columns = np.argsort(-variety, kind="stable")[:_SCREENED_COLUMNS]
-    return as_table(blocks.table.numbers(np.sort(columns)).T)
+    return as_table(take_columns(blocks.table.data, np.sort(columns)))

@@ -4,13 +4,15 @@ Rows are added up where the data is, as whole numbers, so every device gives the
 arithmetic on those sums is done on the host.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
+from gpuboruta.core.device import free_memory
 from gpuboruta.dataset.binning import MISSING
 from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.dataset.dependence import IN_TIME, INDEPENDENT
@@ -36,6 +38,9 @@ class Links(NamedTuple):
 def measure_links(dataset: Dataset) -> Links:
     tally, n_columns = Tally(dataset.target, dataset.weights), len(dataset.bins)
     p_values, traits = np.ones((2, n_columns)), np.zeros((3, n_columns))
+    shuffle: Callable[[int], Array] = partial(shadow_rows, dataset.dependence)
+    if dataset.dependence.kind != INDEPENDENT and 16 * N_SHADOWS * dataset.n_rows < free_memory(dataset.xp):
+        shuffle = cache(shuffle)  # in at most a quarter of that memory
     for nominal in (False, True):
         columns = np.flatnonzero(dataset.varying & (dataset.nominal == nominal))
         cells = max(dataset.n_rows, (MISSING if nominal else FINE_STEPS) * tally.width, MISSING)
@@ -46,7 +51,7 @@ def measure_links(dataset: Dataset) -> Links:
             if dataset.dependence.kind == INDEPENDENT:
                 p_values[:, block] = chdtrc(freedom, chi_squared)
                 continue
-            null = _of_shadows(dataset, tally, steps, block, nominal, max(1, size // len(block)))
+            null = _of_shadows(shuffle, tally, steps, nominal, max(1, size // len(block)))
             p_values[:, block] = _against_own_shadows(chi_squared, freedom, null, dataset.dependence.kind)
             traits[2, block] = np.log2(np.maximum(1, null[:, 0].mean(axis=0) / freedom[0])) / 2
     for column, p_value in dataset.recoded.items():  # whose bins have seen the target
@@ -101,15 +106,15 @@ def _statistics(tally: Tally, steps: Array, nominal: bool) -> np.ndarray:
 
 
 def _of_shadows(
-    dataset: Dataset, tally: Tally, steps: Array, block: np.ndarray, nominal: bool, at_once: int
+    shuffle: Callable[[int], Array], tally: Tally, steps: Array, nominal: bool, at_once: int
 ) -> np.ndarray:
     """[shadows][trend, steps][columns]. The columns' n-th shadows share one shuffle, whatever the block."""
     null = []
     for first in range(0, N_SHADOWS, at_once):
         keys = range(first, min(first + at_once, N_SHADOWS))
-        orders = dataset.xp.stack([shadow_rows(dataset.dependence, key) for key in keys])
-        shadows = steps.take(orders, axis=1).reshape(-1, dataset.n_rows)
-        null.append(_statistics(tally, shadows, nominal)[0].reshape(2, len(block), -1).transpose(2, 0, 1))
+        orders = array_module(steps).stack(list(map(shuffle, keys)))
+        shadows = steps.take(orders, axis=1).reshape(-1, steps.shape[1])
+        null.append(_statistics(tally, shadows, nominal)[0].reshape(2, len(steps), -1).transpose(2, 0, 1))
     return np.ascontiguousarray(np.concatenate(null))
 
 

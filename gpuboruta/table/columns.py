@@ -1,5 +1,6 @@
 """One column as numbers. pandas and cuDF share the interface used here, so both take one path."""
 
+import re
 from contextlib import suppress
 from typing import Any, Literal, TypeAlias
 
@@ -13,6 +14,7 @@ from gpuboruta.table.dates import AmbiguousDates, parse_dates, resembles_date
 Kind: TypeAlias = Literal["number", "integer", "boolean", "category", "date"]
 
 EXACT_INTEGERS = 2**53  # float64 tells whole numbers apart up to here
+_TWO_NUMBERS = re.compile(r"\d\D+\d")  # which every date has; the full test takes half a millisecond
 
 _KIND_BY_LETTER: dict[str, Kind] = {
     "f": "number",
@@ -121,8 +123,7 @@ def holds_dates_as_text(series: Any) -> bool:
 def _starts_with_dates(cells: Any) -> bool:
     """Whether one of the first two is a date, since the other may be blank."""
     text = [cell for cell in on_host(cells).tolist() if isinstance(cell, str)]
-    has_digits = any(map(str.isdigit, "".join(text)))
-    return has_digits and True in resembles_date(pa.array(text)).to_pylist()
+    return any(map(_TWO_NUMBERS.search, text)) and True in resembles_date(pa.array(text)).to_pylist()
 
 
 def _times_of(levels: Any) -> np.ndarray | None:

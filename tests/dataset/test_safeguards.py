@@ -10,6 +10,7 @@ from benchmarks import awkward
 from benchmarks.safeguards import prepared
 from gpuboruta import Boruta
 from gpuboruta.core.device import choose_device
+from gpuboruta.dataset import interpolated
 from gpuboruta.dataset.preparation import Preparation, Vectors
 from gpuboruta.table import NumberTarget, as_table, to_host
 from gpuboruta.table.extremes import tamed
@@ -194,3 +195,25 @@ def test_the_device_prepares_the_same_dataset(make, groups):
     np.testing.assert_array_equal(to_host(device.bins), host.bins)
     np.testing.assert_array_equal(to_host(device.target.values), host.target.values)
     assert (device.recoded, device.notes) == (host.recoded, host.notes)
+
+
+def test_threads_find_the_same_interpolated_rows():
+    case = awkward.oversampled(0, 3000, 6, rare=600, made=4000)
+    one, three = (
+        Preparation(threads=threads).dataset(as_table(case.X), Vectors(case.y), np) for threads in (1, 3)
+    )
+    assert one.n_rows < 3010
+    np.testing.assert_array_equal(one.rows, three.rows)
+
+
+def test_the_screen_tests_few_triples_among_mostly_zeros(monkeypatch):
+    rng, counts, exact = np.random.default_rng(0), [], interpolated._Points._on_segments
+    X = rng.standard_normal((20_000, 12)) * (rng.random((20_000, 12)) < 0.05)
+
+    def counted(points, triples, *leeway):
+        counts.append(triples.shape[1])
+        return exact(points, triples, *leeway)
+
+    monkeypatch.setattr(interpolated._Points, "_on_segments", counted)
+    assert Preparation().dataset(as_table(X), Vectors(rng.random(len(X))), np).rows is None
+    assert 0 < max(counts) < 2 * len(X)  # 20 times the rows seem in line
