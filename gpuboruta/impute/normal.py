@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gpuboruta.impute.inverses import inverse_roots_of, inverses_of
 from gpuboruta.impute.patterns import Gaps, group_rows
 from gpuboruta.impute.reading import transposed
 from gpuboruta.table import Array, array_module, move, to_host
@@ -19,7 +20,6 @@ from gpuboruta.table import Array, array_module, move, to_host
 _SMALLEST_RIDGE_PER_ROW = 1e-7
 # Conditional covariances are summed as integers, so that the order of a GPU's atomic adds cannot matter.
 _FIXED_POINT = 2.0**32
-_LARGEST_FOR_LAPACK = 20
 
 
 @dataclass(frozen=True)
@@ -94,25 +94,11 @@ class _Blocks:
         total = xp.zeros(matrix.size, dtype=xp.uint64)  # CuPy adds atomically only to unsigned ones
         for batch, weight in zip(self.gaps.batches, self._weights, strict=True):
             positions = batch.block_positions(len(matrix))
-            inverses = _inverses(matrix.take(positions))
+            inverses = inverses_of(matrix.take(positions))
             values[batch.cells] = batch.multiply(inverses, values[batch.cells])
             inverses *= weight * fixed_point
             xp.add.at(total, positions.ravel(), inverses.astype(xp.int64).view(xp.uint64).ravel())
         return total.view(xp.int64).reshape(matrix.shape) / fixed_point
-
-
-def _inverses(blocks: Array) -> Array:
-    """Of [blocks][k][k] positive definite ones. Large ones go by halves, since products outrun LAPACK."""
-    xp, half = array_module(blocks), blocks.shape[1] // 2
-    if blocks.shape[1] <= _LARGEST_FOR_LAPACK:
-        return xp.linalg.inv(blocks)
-    first, inverses = _inverses(blocks[:, :half, :half]), xp.empty(blocks.shape)
-    slopes = first @ blocks[:, :half, half:]
-    inverses[:, half:, half:] = _inverses(blocks[:, half:, half:] - blocks[:, half:, :half] @ slopes)
-    inverses[:, :half, half:] = corner = -slopes @ inverses[:, half:, half:]
-    inverses[:, half:, :half] = corner.transpose(0, 2, 1)
-    inverses[:, :half, :half] = first - corner @ slopes.transpose(0, 2, 1)
-    return inverses
 
 
 class _Expectation:
@@ -127,7 +113,7 @@ class _Expectation:
 
     def __call__(self, moments: Array) -> tuple[Array, Array]:
         """How far each gap lies above its conditional mean, and the sum of the conditional covariances."""
-        xp, precision = self._xp, self._xp.linalg.inv(moments)
+        xp, precision = self._xp, _precision_of(moments)
         fuller, emptier = self._sample[: self._n_fuller], self._sample[self._n_fuller :]
         excess = self._by_gaps.gaps.product_at_gaps(fuller, precision)
         uncertainty = self._by_gaps.solve(precision, excess, _FIXED_POINT)
@@ -159,19 +145,27 @@ def fit_normal(data: IncompleteRows, weights: np.ndarray, ridge: float, max_iter
     gaps = data.gaps.subset(kept)
     expect = _Expectation(sample, gaps, kept_weights)
 
-    # Start from the complete rows, pulled towards the identity in case they are few.
-    moments = complete_products + (ridge + data.width) * identity
+    def moments_with(uncertainty: Array) -> Array:
+        products = sample.T @ sample + complete_products + ridge * identity + uncertainty
+        return (products + products.T) / (2 * (total + ridge))
+
+    # Start from the complete rows, pulled towards all rows in case they are few. Their gaps hold the mean.
+    moments = complete_products + (ridge + data.width) * moments_with(identity * gaps.by_column(kept_weights))
     moments = moments / moments[-1, -1]
     n_iter, converged, momentum = 0, False, _Momentum()
     while n_iter < max_iter and not converged:
         excess, uncertainty = expect(moments)
         sample.ravel()[gaps.cells] += momentum.push(-excess)
-        updated = sample.T @ sample + complete_products + ridge * identity + uncertainty
-        updated = (updated + updated.T) / (2 * (total + ridge))
+        updated = moments_with(uncertainty)
         converged = not len(sample) or float(xp.abs(updated - moments).max()) <= tol
         moments, n_iter = updated, n_iter + 1
-    precision = xp.linalg.inv(moments)
-    return Fit(to_host((precision + precision.T) / 2), n_iter, converged)
+    return Fit(to_host(_precision_of(moments)), n_iter, converged)
+
+
+def _precision_of(moments: Array) -> Array:
+    """Exactly symmetric, since a Cholesky factor reads one triangle."""
+    precision = array_module(moments).linalg.inv(moments)
+    return (precision + precision.T) / 2
 
 
 def draw_missing(rows: Array, gaps: Gaps, precision: Array, random: np.random.Generator) -> Array:
@@ -181,10 +175,10 @@ def draw_missing(rows: Array, gaps: Gaps, precision: Array, random: np.random.Ge
     # Random numbers come from the host, so a seed means the same on either device.
     noise = move(random.standard_normal(len(steps)), xp)
     for batch in gaps.batches:
-        blocks = batch.blocks_of(precision)
-        # With L L' = Q[M, M], the vector inv(Q[M, M]) L z has the conditional covariance.
-        disturbed = steps[batch.cells] + batch.multiply(xp.linalg.cholesky(blocks), noise[batch.cells])
-        steps[batch.cells] = batch.multiply(xp.linalg.inv(blocks), disturbed)
+        # With W'W = inv(Q[M, M]), the vector W'z has the conditional covariance.
+        roots = inverse_roots_of(batch.blocks_of(precision))
+        disturbed = batch.multiply(roots, steps[batch.cells]) + noise[batch.cells]
+        steps[batch.cells] = batch.multiply(roots.transpose(0, 2, 1), disturbed)
     completed = rows.copy()
     completed.ravel()[gaps.cells] -= steps
     return completed

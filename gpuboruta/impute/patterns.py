@@ -35,8 +35,8 @@ class Batch:
         vectors = cell_values.reshape(-1, self.columns.shape[1])
         if len(blocks) == 1:
             return (vectors @ blocks[0].T).ravel()
-        xp = array_module(blocks)
-        return xp.einsum("rij,rj->ri", blocks.take(self.pattern_of_row, axis=0), vectors).ravel()
+        own = blocks if len(blocks) == len(vectors) else blocks.take(self.pattern_of_row, axis=0)
+        return array_module(blocks).einsum("rij,rj->ri", own, vectors).ravel()
 
 
 class Gaps:
@@ -54,6 +54,11 @@ class Gaps:
 
     def subset(self, rows: Array) -> "Gaps":
         return Gaps(self._missing.take(rows, axis=0), self._pattern_ids[rows])
+
+    def by_column(self, weights: Array) -> Array:
+        """The weight of the rows that miss each column."""
+        xp, width = array_module(weights), self._missing.shape[1]
+        return xp.einsum("r,rc->c", weights, self._missing) if len(weights) else xp.zeros(width)
 
     def split_at_half(self) -> tuple[int, "Gaps", "Gaps", "Gaps"]:
         """How many rows are at most half gaps, their gaps, and the others' gaps and observed cells."""

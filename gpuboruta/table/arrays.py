@@ -20,6 +20,8 @@ def library_of(data: object) -> str:
 
 def array_module(data: object) -> ModuleType:
     """CuPy for arrays and frames that live on the device, otherwise NumPy."""
+    if type(data) is np.ndarray:  # the commonest call, made thousands of times in a small fit
+        return np
     return import_module("cupy") if library_of(data) in ("cupy", "cupyx", "cudf") else np
 
 

@@ -91,7 +91,7 @@ def _made_compatible(series: pd.Series, values: np.ndarray) -> tuple[pd.Series, 
         ), values
     text_into_numbers = _holds_text(values) and dtype.kind in "fiub"
     numbers_into_other = values.dtype != object and kind_of_dtype(dtype) not in ("number", "integer")
-    if series.isna().all() and (text_into_numbers or numbers_into_other or _is_untyped(dtype)):
+    if (text_into_numbers or numbers_into_other or _is_untyped(dtype)) and series.isna().all():
         return series.astype(object), values  # a column of new rows that is all gaps has no meaningful type
     if text_into_numbers:
         raise ValueError(f"Column {series.name!r} held text in fit, but holds numbers now.")
