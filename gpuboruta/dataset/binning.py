@@ -11,7 +11,7 @@ MISSING = 255
 MAX_BINS = 255
 _QUANTILES = 240  # a value is heavy when it fills this share's worth of rows
 _MOST_HEAVY_EDGES = 200  # the rest are kept for tails and quantiles
-_HOST_BLOCK, _DEVICE_BLOCK = 2**17, 2**24  # cells at a time: within a core's cache, or enough to fill a GPU
+_HOST_BLOCK, _DEVICE_BLOCK = 2**15, 2**24  # cells at a time: within a core's cache, or enough to fill a GPU
 _WORTH_A_DEVICE = 100_000  # cells; below this the launches cost more than the host's work
 _BYTES_PER_CELL = 100  # of temporary arrays, at the most
 

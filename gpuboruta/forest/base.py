@@ -12,7 +12,7 @@ from gpuboruta.forest.settings import ForestSettings
 from gpuboruta.table import Array, array_module
 
 UNUSED, TRAIN, TEST = 0, 1, 2  # a row's role in a fold
-SHADOW, UNSCORED, FLAG_BITS = 1, 2, 2  # in a source's tag, as in sources.cuh
+SHADOW, FLAG_BITS = 1, 1  # in a source's tag, as in sources.cuh
 SHARE_BITS, LIMB_BITS = 42, 22  # a tree's result is a fixed-point share, squared in two limbs
 _NO_LIMIT = 2**31 - 1
 _RANGER_REGRESSION_DRAWS, _RANGER_REGRESSION_ROWS = 5, 4  # five draws are about three rows
@@ -36,7 +36,6 @@ class Growth(NamedTuple):
     votes: int
     by_impurity: int
     any_missing: int
-    any_unscored: int
     loss_scale: float  # brings errors into [-1, 1]
     impurity_scale: float  # brings a tree's impurity within SCORE_TOTAL
 
@@ -87,7 +86,7 @@ class Forest(ABC):
             return Bands.single(n_columns)
         return Bands.of_sectors(n_columns, settings.draws_per_node(n_columns))
 
-    def growth(self, bands: Bands, sources: np.ndarray, held_out: bool = False) -> Growth:
+    def growth(self, bands: Bands, held_out: bool = False) -> Growth:
         data, settings, n_columns = self.data, self.settings, bands.n_columns
         span = 1 if data.n_classes else TARGET_SPAN
         draws = n_columns if held_out else settings.draws_per_node(n_columns)
@@ -111,7 +110,6 @@ class Forest(ABC):
             votes=int(data.votes),
             by_impurity=int(settings.importance == "impurity" and not held_out),
             any_missing=int(data.has_missing.any()),
-            any_unscored=int((sources & UNSCORED).any()),
             loss_scale=1 / span,
             impurity_scale=SCORE_TOTAL / (span**2 * MAX_DRAWS * data.total_weight),
         )
@@ -130,16 +128,9 @@ def importances_from(moments: Array, settings: ForestSettings) -> Array:
     return total / xp.sqrt(xp.where(varies, variance * (1 / n_trees), 4.0**SHARE_BITS))
 
 
-def tag_sources(
-    columns: np.ndarray, is_shadow: np.ndarray | bool, is_unscored: np.ndarray | bool = False
-) -> np.ndarray:
-    """What fills each position of a round's table: the column, above its flags.
-
-    Trees split on an unscored position as on any other, but its permutation importance is not worked out,
-    and comes back as 0. That changes no other position's.
-    """
-    tags = (np.asarray(columns) * 2**FLAG_BITS) + SHADOW * is_shadow + UNSCORED * is_unscored
-    return np.ascontiguousarray(tags, dtype=np.uint32)
+def tag_sources(columns: np.ndarray, is_shadow: np.ndarray | bool) -> np.ndarray:
+    """What fills each position of a round's table: the column, above its flag."""
+    return np.ascontiguousarray(np.asarray(columns) * 2**FLAG_BITS + SHADOW * is_shadow, dtype=np.uint32)
 
 
 def _next_prime(number: int) -> int:

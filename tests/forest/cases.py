@@ -40,7 +40,6 @@ CASES = {
     "bands": {"rows": 600, "columns": 35, "banded": True},
     "bands, missing classes": {"columns": 17, "classes": 3, "missing": True, "banded": True},
     "bands, too wide to stage": {"rows": 120, "columns": 150, "classes": 0, "banded": True},
-    "unscored": {"unscored": True},
     "one column": {"columns": 1},
     "groups": {"grouped": True},
     "panel": {"grouped": True, "time_ordered": True, "classes": 0},
@@ -52,7 +51,7 @@ def make_case(rows=200, columns=6, classes=2, seed=0, xp=np, **options):
     """The forest's data, its settings, and two rounds' sources and keys."""
     flags = {
         name: options.pop(name, False)
-        for name in ("missing", "weighted", "sparse", "grouped", "time_ordered", "unscored")
+        for name in ("missing", "weighted", "sparse", "grouped", "time_ordered")
     }
     rng = np.random.default_rng(seed)
     X = rng.standard_normal((rows, columns))
@@ -77,6 +76,6 @@ def make_case(rows=200, columns=6, classes=2, seed=0, xp=np, **options):
         dataset = replace(dataset, dependence=panel(dataset.dependence.units))
     settings = ForestSettings(**{"n_estimators": 3, **options})
     positions = np.arange(2 * columns)
-    both = tag_sources(positions % columns, positions >= columns, flags["unscored"] & (positions < 3))
+    both = tag_sources(positions % columns, positions >= columns)
     sources = np.array([rng.permutation(both) for _ in range(2)])
     return encode(dataset, settings), settings, sources, rng.integers(2**64, size=2, dtype=np.uint64)

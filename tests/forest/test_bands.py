@@ -1,7 +1,6 @@
 """Bands change which columns meet at a node, and neither whose importance is whose nor who is favoured."""
 
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -52,13 +51,3 @@ def test_a_tall_table_s_main_effect_and_pure_pair_are_found():
     forest = native(X, y, 2, n_estimators=30).forest
     for scores in forest.round_importances(np.tile(sources, (2, 1)), np.arange(2, dtype=np.uint64)):
         assert set(scores.argsort()[-3:]) == {3, 11, 29}
-
-
-@pytest.mark.parametrize("rows", [200, BANDED_ROWS])
-def test_an_unscored_column_changes_no_other(rows):
-    data, settings, sources, keys = make_case(rows, 20, unscored=True)
-    forest, unscored = CpuForest(data, settings), (sources & base.UNSCORED > 0)[:, None]
-    partly = forest.moments(sources, keys, range(2))
-    fully = forest.moments(sources & ~np.uint32(base.UNSCORED), keys, range(2))
-    assert (fully * unscored).any()
-    np.testing.assert_array_equal(partly, fully * ~unscored)

@@ -74,7 +74,7 @@ class CpuForest(Forest):
         sources = bands.spread(sources, keys)
         (n_rounds, width), data = sources.shape, self.data
         tables, moments = self._tables(sources, keys), np.zeros((n_rounds, 4, width), np.int64)
-        next_trees, growth = np.full(n_rounds, trees.start), self.growth(bands, sources)
+        next_trees, growth = np.full(n_rounds, trees.start), self.growth(bands)
         rounds = (
             self._tops[sources >> FLAG_BITS],
             np.ascontiguousarray(sources),
@@ -126,7 +126,7 @@ class CpuForest(Forest):
         return _Tables(by_column, row_addresses, width, (shadows, by_row))
 
     def _held_out_sums(self, subsets: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        growth = self.growth(Bands.single(subsets.shape[1]), subsets, held_out=True)
+        growth = self.growth(Bands.single(subsets.shape[1]), held_out=True)
         losses, weights = np.zeros((2, len(subsets) * len(roles)), np.int64)
         work = (subsets, roles, np.zeros(1, np.int64), self.data.order, self.gini_classes, growth)
         self._in_every_thread(

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import float64, int64
 
-from gpuboruta.forest.base import LIMB_BITS, SHARE_BITS, TEST, TRAIN, UNSCORED, Growth
+from gpuboruta.forest.base import LIMB_BITS, SHARE_BITS, TEST, TRAIN, Growth
 from gpuboruta.forest.cpu.compiling import entry, inlined
 from gpuboruta.forest.cpu.extensions import Pointer, add_atomically, pointer, shifted
 from gpuboruta.forest.cpu.grow import grow_tree
@@ -79,14 +79,6 @@ def _hand_in(moments: Pointer, width: int, space: Workspace) -> None:
 
 
 @inlined
-def _mark_unscored(sources: Pointer, rows: int, growth: Growth, space: Workspace) -> None:
-    """Scoring lists no detour for a position that a row has seen already."""
-    for position in range(growth.width):
-        if sources[position] & UNSCORED:
-            space.seen[position] = rows
-
-
-@inlined
 def _list_row(
     row: int, draws: int, is_held: int, counts: tuple[int, int, int], space: Workspace
 ) -> tuple[int, int, int]:
@@ -144,8 +136,6 @@ def add_moments(
         own_tops, own_sources = shifted(pointer(tops), first), shifted(pointer(sources), first)
         columns = Cells(shifted(pointer(by_column), first), int64(1), own_tops)
         rows = Cells(shifted(pointer(by_row), first), row_stride, own_tops)
-        if growth.any_unscored:
-            _mark_unscored(own_sources, -1, growth, space)
         while True:
             tree = add_atomically(counter, 1)
             if tree >= last_tree:
@@ -181,8 +171,6 @@ def add_moments(
             elif n_nodes > 1:
                 add_loss_rises(rows, n_nodes, n_held, mix(key, DONORS), gini_classes, growth, space)
             _add_shares(n_nodes, total, growth, space)
-        if growth.any_unscored:
-            _mark_unscored(own_sources, 0, growth, space)
         if grown:
             _hand_in(shifted(pointer(moments), 4 * first), growth.width, space)
 

@@ -84,7 +84,7 @@ class CudaForest(Forest):
             tables, columns = self._whole_tables(tags, keys), xp.empty(0)
         moments = xp.zeros((n_rounds, 4, width), np.int64)
         for batch, sums, _ in self._batches(
-            self.growth(bands, sources), tables, columns, tags, keys, xp.empty(0), trees
+            self.growth(bands), tables, columns, tags, keys, xp.empty(0), trees
         ):
             batch["moments"] = self.runtime.address(moments)
             self._launch("add_moments", min(-(-sums.size // 256), self._resident(256)), 256, batch)
@@ -112,7 +112,7 @@ class CudaForest(Forest):
         return shadows, xp.asarray(columns)
 
     def _held_out_sums(self, subsets: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        xp, growth = self.xp, self.growth(Bands.single(subsets.shape[1]), subsets, held_out=True)
+        xp, growth = self.xp, self.growth(Bands.single(subsets.shape[1]), held_out=True)
         inputs = (xp.asarray(subsets), xp.zeros(len(subsets), np.uint64), xp.asarray(roles))
         batches = self._batches(growth, self.data.bins[None], xp.empty(0), *inputs, range(len(roles)))
         results = [self.runtime.to_host(xp.stack([sums[:, 0], totals])) for _, sums, totals in batches]

@@ -40,7 +40,7 @@ template <class Float> DEVICE u64 summand(Float value) { return (i64)value; }
 struct Growth {
   u32 width, n_columns, n_bands, band_width;
   u32 prime, draws, most_draws, max_depth, min_leaf_rows, min_split_rows, min_split_weight;
-  u32 n_classes, votes, by_impurity, any_missing, any_unscored;
+  u32 n_classes, votes, by_impurity, any_missing;
   double loss_scale, impurity_scale;
 };
 
@@ -89,8 +89,7 @@ struct Tree {
         table(batch.tables + forest * batch.forest_stride) {}
 
   DEVICE u64 key() const { return mix(batch.keys[forest], number); }
-  DEVICE u32 tag(u32 slot) const { return batch.sources[(u64)forest * batch.growth.width + slot]; }
-  DEVICE u32 source(u32 slot) const { return tag(slot) >> FLAG_BITS; }
+  DEVICE u32 source(u32 slot) const { return batch.sources[(u64)forest * batch.growth.width + slot] >> FLAG_BITS; }
   DEVICE const u8* column(u32 position) const {
     return IN_PLACE ? batch.columns[(u64)forest * batch.growth.width + position] : table + position * batch.column_stride;
   }

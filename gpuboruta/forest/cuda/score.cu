@@ -67,7 +67,7 @@ struct Walker {
       const u32 position = node.position(), own_side = node.goes_right(own_value(position));
       const Scrambled scrambled{position << 8 | donor_value(position)};
       if (own_side != node.goes_right(scrambled.value())) {
-        bool is_new = !(tree.batch.growth.any_unscored && tree.tag(position) & UNSCORED);
+        bool is_new = true;
         if (maybe_listed >> (position & 63) & 1)
           for (u32 k = 0; k < count && is_new; k++) is_new = listed[k].word != scrambled.word;
         maybe_listed |= 1ull << (position & 63);

@@ -1,4 +1,4 @@
 // What fills a position of a round's table: a column, above its flags. See tag_sources in base.py.
 #pragma once
 
-enum SourceTag : unsigned { SHADOW = 1, UNSCORED = 2, FLAG_BITS = 2 };
+enum SourceTag : unsigned { SHADOW = 1, FLAG_BITS = 1 };
