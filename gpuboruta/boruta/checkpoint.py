@@ -32,6 +32,7 @@ def save(run: Run, path: PathLike) -> None:
         "seed": run.seed,
         "data": run.data,
         "settings": run.settings,
+        "of_first_release": run.of_first_release,
     }
     with replacing(path) as scratch, scratch.open("wb") as file:
         np.savez(
@@ -56,7 +57,8 @@ def load(path: PathLike) -> Run:
         with np.load(path, allow_pickle=False) as stored:
             header = json.loads(stored["header"].item())
             if header["format"] == FORMAT and header["version"] <= VERSION:
-                return Run(header["seed"], header["data"], header["settings"], _history(stored))
+                is_first = header.get("of_first_release", header["version"] == 1)
+                return Run(header["seed"], header["data"], header["settings"], _history(stored), is_first)
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise ValueError(
             f"{os.fspath(path)!r} is not a whole gpuboruta checkpoint. Name another file."

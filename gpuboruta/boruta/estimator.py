@@ -2,8 +2,9 @@
 
 import copy
 import os
-from collections.abc import Hashable
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,12 +15,13 @@ from gpuboruta.boruta.loop import run_rounds, with_shadows
 from gpuboruta.boruta.plan import Plan
 from gpuboruta.boruta.rounds_selector import RoundsSelector
 from gpuboruta.boruta.rule import Rule
-from gpuboruta.boruta.run import Run
+from gpuboruta.boruta.run import OtherData, Run
 from gpuboruta.core.device import Device
 from gpuboruta.core.notes import Caution
 from gpuboruta.core.parameters import NONE, check_parameters, whole
 from gpuboruta.core.progress import Verbose, watching
 from gpuboruta.core.seeds import draw_seed
+from gpuboruta.dataset.first_release import OUTDATED, FirstPreparation
 from gpuboruta.dataset.overview import Overview
 from gpuboruta.dataset.preparation import Vectors
 from gpuboruta.engines.request import Site
@@ -200,9 +202,8 @@ class Boruta(RoundsSelector):
         Boruta
             This selector, fitted.
         """
-        plan = Plan.of(self)
-        with plan.site(X, Vectors(y, sample_weight, groups, adjust_for), client) as site:
-            run = self._run_to_continue(plan, site.overview)
+        plan, vectors = Plan.of(self), Vectors(y, sample_weight, groups, adjust_for)
+        with self._site_and_run(plan, X, vectors, client) as (site, run):
             rule, varying = plan.rule(site), site.overview.varying
             engine, most = site.engine(run.seed, run.trees), plan.most_rounds(rule)
             run.history = with_shadows(engine, rule, run.history, varying, run.seed)
@@ -219,6 +220,22 @@ class Boruta(RoundsSelector):
                 raise
         self._keep(run, rule, site, engine.name, interrupted=False)
         return self
+
+    @contextmanager
+    def _site_and_run(self, plan: Plan, X: Any, vectors: Vectors, client: Any) -> Iterator[tuple[Site, Run]]:
+        """With the table prepared as it was when the run began."""
+        for preparation in [plan.preparation, *FirstPreparation.candidates(plan.preparation)]:
+            with replace(plan, preparation=preparation).site(X, vectors, client) as site:
+                try:
+                    run = self._run_to_continue(plan, site.overview)
+                except OtherData as error:
+                    refusal = str(error)
+                    continue
+                if preparation is not plan.preparation:
+                    site.overview.notes.append(OUTDATED)
+                yield site, run
+                return
+        raise ValueError(refusal)
 
     def _keep(self, run: Run, rule: Rule, site: Site, engine: str, interrupted: bool) -> None:
         history, needed = rule.concluded(run.history), rule.first_verdict(site.table.n_columns)

@@ -25,12 +25,17 @@ _FREE_TO_CHANGE = {
 }
 
 
+class OtherData(ValueError):
+    """A run of the first release saw another table, or this one as that release prepared it."""
+
+
 @dataclass
 class Run:
     seed: int
     data: str  # a digest of all that the rounds see
     settings: dict[str, str]
     history: History
+    of_first_release: bool = True  # whose pickles lack this
 
     @classmethod
     def start(cls, overview: Overview, parameters: dict[str, Any], seed: int, trees: Trees) -> "Run":
@@ -42,7 +47,7 @@ class Run:
             settings["engine"] = "native"  # all give one result
         else:
             settings["engine"] = parameters["engine"]
-        return cls(seed, overview.digest, settings, History.start(overview.varying))
+        return cls(seed, overview.digest, settings, History.start(overview.varying), False)
 
     @property
     def trees(self) -> Trees:
@@ -62,7 +67,8 @@ class Run:
         if changed:
             raise ValueError(f"{source} continues a run with other settings ({', '.join(changed)}). {advice}")
         if not _matches(earlier.data, self.data):
-            raise ValueError(f"{source} continues a run on other data. {advice}")
+            refusal = OtherData if earlier.of_first_release else ValueError
+            raise refusal(f"{source} continues a run on other data. {advice}")
         if parameters["max_iter"] != "auto" and len(earlier.history) > parameters["max_iter"]:
             raise ValueError(
                 f"{source} continues a run of {len(earlier.history)} rounds, past max_iter. {advice}"

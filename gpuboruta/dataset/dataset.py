@@ -112,13 +112,14 @@ def prepare(
     robust_target: bool | str = False,
     merge_duplicates: bool | str = False,
     keep_target_scale: bool = False,
+    only_merge_and_rank: bool = False,
     threads: int = 1,
     bins: Array | None = None,
 ) -> Dataset:
     """Bin the table on xp's side, unless its `bins` are given, and apply the safeguards asked for.
 
     `merge_duplicates` also leaves out interpolated rows, and allows nominal columns to be recoded: their
-    test would take the copies of a row for evidence.
+    test would take the copies of a row for evidence. `only_merge_and_rank` leaves every other safeguard out.
     """
     check_size(table, xp)
     target = target.to(xp)
@@ -150,6 +151,9 @@ def prepare(
     )
     if merge_duplicates:
         dataset = _merge_copies(dataset, only_beyond_chance=merge_duplicates == "auto")
+    if only_merge_and_rank:
+        is_ranked = robust_target and is_plain_numbers(target)
+        return replace(dataset, target=ranked(dataset.target)) if is_ranked else dataset
     if merge_duplicates and not time_ordered and not isinstance(table, Outline):
         made = find_interpolated(table, dataset.rows, dataset.bins, dataset.target, threads)
         if made is not None:

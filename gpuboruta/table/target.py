@@ -102,7 +102,9 @@ class ClassTarget(Target):
         return sums.reshape(len(values), self.n_classes)
 
 
-def read_target(y: Any, table: Table, task: str = "auto", remedy: str = "pass task={!r}") -> Target:
+def read_target(
+    y: Any, table: Table, task: str = "auto", remedy: str = "pass task={!r}", spot_counts: bool = True
+) -> Target:
     """`remedy` says how the caller's user asks for a task, in the messages that advise another."""
     if y is None:
         raise ValueError("This selector requires y to be passed, but the target y is None.")
@@ -125,7 +127,7 @@ def read_target(y: Any, table: Table, task: str = "auto", remedy: str = "pass ta
 
     reason = "as asked"
     if task == "auto":
-        task, reason = _infer_task(kind, numbers, len(distinct), table, remedy)
+        task, reason = _infer_task(kind, numbers, len(distinct), table if spot_counts else None, remedy)
     if task == "regression":
         if kind == "category":
             numbers = _level_values(column)[numbers.astype(np.int64)]
@@ -146,7 +148,9 @@ def _class_labels(column: Table, distinct: Array) -> list[Any]:
     return [levels[int(code)] for code in to_host(distinct)] if column.kinds[0] == "category" else levels
 
 
-def _infer_task(kind: str, numbers: Array, n_distinct: int, table: Table, remedy: str) -> tuple[str, str]:
+def _infer_task(
+    kind: str, numbers: Array, n_distinct: int, table: Table | None, remedy: str
+) -> tuple[str, str]:
     if kind in ("category", "boolean"):
         return "classification", "y holds labels"
     if kind == "date" or bool((numbers != array_module(numbers).rint(numbers)).any()):
@@ -158,7 +162,7 @@ def _infer_task(kind: str, numbers: Array, n_distinct: int, table: Table, remedy
         if gapless and lowest in (0, 1):
             _warn_of_guess(reason, "a quantity", remedy.format("classification"))
         return "regression", reason
-    if are_counts(numbers, table):
+    if table is not None and are_counts(numbers, table):
         if isinstance(table, Outline):  # whose columns had no say
             _warn_of_guess(reason, "counts", remedy.format("classification"))
         return "regression", f"{reason}, which behave as counts"

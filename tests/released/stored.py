@@ -26,6 +26,26 @@ def table():
     return X.assign(c=X["c"].mask(rng.random_sample(150) < 0.1)), y
 
 
+def awkward_tables():
+    """Those that today's safeguards prepare in another way, each with further parameters."""
+    rng, (X, y) = np.random.RandomState(1), table()
+    days = pd.date_range("2020-01-01", periods=len(y), freq="9D").strftime("%d.%m.%Y")
+    shop = rng.randint(20, size=len(y))
+    plain, rare = X.drop(columns=["c", "site"]).to_numpy(), np.flatnonzero(y > 2)
+    start, end = (plain[rng.choice(rare, 200)] for _ in range(2))
+    made = np.r_[plain, start + rng.random_sample((200, 1)) * (end - start)]
+    outlier = y.mask(y.index == 0, 123.5)
+    return {
+        "counts": (X, rng.poisson(np.exp(0.3 * y)), {}),
+        "dates": (X.assign(day=days, month=pd.Categorical(days[shop])), y, {}),
+        "levels": (X.assign(shop=[f"shop {code}" for code in shop]), y + 5 * (shop % 2), {}),
+        "smote": (made, np.r_[y > 2, np.ones(200, bool)], {}),
+        "placeholder": (X, y.mask(y.index < 3, -9999), {}),
+        "outliers": (X, y.mask(y.index < 15, y + 60), {}),
+        "model": (X, outlier, {"estimator": Ridge()}),
+    }
+
+
 def estimators():
     return {
         "Boruta": Boruta(max_iter=14, **OPTIONS),
@@ -68,3 +88,6 @@ if __name__ == "__main__":
     known = {name: facts(estimator, public_names(estimator)) for name, estimator in fitted.items()}
     (folder / "estimators.json").write_text(json.dumps(known))
     Boruta(max_iter=14, checkpoint=folder / "checkpoint.npz", **OPTIONS).fit(X, y)
+    for name, (X, y, parameters) in awkward_tables().items():
+        path = folder / f"checkpoint_{name}.npz"
+        Boruta(max_iter=3, checkpoint=path, **OPTIONS, **parameters).fit(X, y)

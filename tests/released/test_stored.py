@@ -10,7 +10,8 @@ import pytest
 from sklearn.base import clone
 
 from gpuboruta import Boruta
-from tests.released.stored import OPTIONS, estimators, facts, table
+from gpuboruta.boruta.checkpoint import load
+from tests.released.stored import OPTIONS, awkward_tables, estimators, facts, table
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
@@ -62,3 +63,19 @@ def test_a_finished_checkpoint_gets_q_values_without_losing_a_round(release, tmp
         opened.history_.importances, unpickled(release, "Boruta").history_.importances
     )
     assert opened.summary().q_value["a"] < 0.001
+
+
+@pytest.mark.filterwarnings("ignore:y holds")
+@pytest.mark.parametrize("name", awkward_tables())
+def test_a_checkpoint_goes_on_with_its_table_as_it_was_prepared(release, name, tmp_path):
+    X, y, parameters = awkward_tables()[name]
+    path = shutil.copy(release / f"checkpoint_{name}.npz", tmp_path)
+    before = load(path).history.importances
+    for rounds in (5, 16):  # the second opens what the first saved
+        resumed = Boruta(max_iter=rounds, checkpoint=path, **OPTIONS, **parameters).fit(X, y)
+        np.testing.assert_array_equal(resumed.history_.importances[:3], before)
+        assert resumed.n_iter_ > 3
+        assert "began under an earlier release" in repr(resumed)
+    assert resumed.summary().q_value.between(0, 1).all()
+    with pytest.raises(ValueError, match="other data"):
+        resumed.fit(X, np.asarray(y)[::-1])
