@@ -5,6 +5,7 @@ from itertools import count
 import numpy as np
 import pyarrow as pa
 
+from benchmarks.datasets import generated
 from benchmarks.rounds import sketch, tables
 from benchmarks.timing import compare, engines, installed
 from gpuboruta import Boruta
@@ -76,7 +77,9 @@ def time_selections(name: str, X, y, repeats: int) -> None:
 
 
 def main(quick: bool) -> None:
-    for name, X, y in tables(large=not quick and "cuda" in engines()):
+    X, y = generated(1000, 50, classes=4)
+    four_classes = "1,000 x 50, 4 classes", X, y.astype(str)
+    for name, X, y in (four_classes, *tables(large=not quick and "cuda" in engines())):
         if quick and len(y) > 1000 and "cuda" not in engines():
             continue  # the peers take minutes there
         time_selections(name, X, y, 1 if quick or len(y) > 10_000 else 5)

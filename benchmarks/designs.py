@@ -71,6 +71,20 @@ def curves(rng) -> Design:
     return Design(X, y + rng.standard_normal(500), 8)
 
 
+def graded(rng, rows: int, columns: int, classes: bool) -> Design:
+    """Eight effects that fade to the edge of what the rows can show, a pure pair, and a rare flag."""
+    X = rng.standard_normal((rows, columns), dtype=np.float32)
+    X[:, 10] = rng.random(rows) < 100 / rows
+    effects = np.geomspace(0.8, 6 / np.sqrt(rows), 8)
+    y = X[:, :8] @ effects + 0.3 * X[:, 8] * X[:, 9] + 2 * X[:, 10] + rng.standard_normal(rows)
+    return Design(X, (y > 0).astype(int) if classes else y, 11)
+
+
+def noisy_pair(rng, rows: int, columns: int) -> Design:
+    X = rng.standard_normal((rows, columns), dtype=np.float32)
+    return Design(X, ((X[:, 0] * X[:, 1] > 0) ^ (rng.random(rows) < 0.4)).astype(int), 2)
+
+
 def many_classes(rng) -> Design:
     X, y = rng.standard_normal((240, 30)), rng.permutation(240) % 12
     X[:, :4] += 0.6 * rng.standard_normal((12, 4))[y]
@@ -178,4 +192,9 @@ DESIGNS = PLAIN_DESIGNS | {
     "5 beyond a batch, 300 x 300": partial(confounded, through_a_curve=False),
     "5 beyond a curve of age, 300 x 300": partial(confounded, through_a_curve=True),
     "2 in a panel of random walks, 580 x 32": panel,
+}
+TALL_DESIGNS = {
+    "noise, 50,000 x 12": partial(shifted, rows=50_000, columns=12),
+    "11 graded, 50,000 x 14": partial(graded, rows=50_000, columns=14, classes=True),
+    "a pure pair with 40% of labels flipped, 50,000 x 20": partial(noisy_pair, rows=50_000, columns=20),
 }

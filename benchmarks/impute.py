@@ -5,13 +5,9 @@ IterativeImputer takes minutes on the million-row table, so it runs there only w
 """
 
 import os
-import shutil
-import subprocess
-import tempfile
 import time
 import warnings
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,17 +16,17 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 
 from benchmarks import datasets
+from benchmarks.in_r import run_in_r
 from benchmarks.timing import compare, engines
 from gpuboruta import MultipleImputer
 from gpuboruta.impute import blank_cells
 
 M = 3
 AMELIA = """
-table <- read.csv(commandArgs(TRUE)[1], na.strings = "", stringsAsFactors = TRUE)
 nominal <- names(Filter(is.factor, table))
-run <- function() Amelia::amelia(table, m = 3, noms = if (length(nominal)) nominal, p2s = 0)
-seconds <- replicate(as.integer(commandArgs(TRUE)[2]), system.time(stopifnot(run()$code == 1))[["elapsed"]])
-cat(min(seconds))
+run <- function() amelia(table, m = 3, noms = if (length(nominal)) nominal, p2s = 0)
+seconds <- replicate({repeats}, system.time(stopifnot(run()$code == 1))[["elapsed"]])
+cat(median(seconds))
 """
 
 
@@ -57,21 +53,6 @@ def iterative(full: pd.DataFrame, gappy: pd.DataFrame, m: int, sweeps: int) -> s
     return f"{error_of(completed, full, gappy)}, {m} imputation(s) of {sweeps} sweep(s)"
 
 
-def amelia_seconds(gappy: pd.DataFrame, repeats: int) -> float | None:
-    """The best time, taken inside R so that starting R and reading the file do not count."""
-    rscript = shutil.which("Rscript")
-    if not rscript or subprocess.run([rscript, "-e", "library(Amelia)"], capture_output=True).returncode:
-        print("  (R's Amelia is not installed: skipped)")
-        return None
-    with tempfile.TemporaryDirectory() as folder:
-        script, table = Path(folder, "amelia.R"), Path(folder, "table.csv")
-        script.write_text(AMELIA)
-        gappy.to_csv(table, index=False)
-        return float(
-            subprocess.run([rscript, script, table, str(repeats)], capture_output=True, check=True).stdout
-        )
-
-
 def correlated(rows: int, columns: int) -> pd.DataFrame:
     random = np.random.default_rng(0)
     values = random.standard_normal((rows, columns)) + random.standard_normal((rows, 1))
@@ -88,8 +69,8 @@ def measure(
         ratios = ", ".join(f"x{seconds / own:.1f} of {engine}" for engine, own in times.items())
         print(f"  {peer:<22} {seconds:14.4f} s  {ratios}  {note}", flush=True)
 
-    if amelia and (seconds := amelia_seconds(gappy, repeats)):
-        beside("Amelia", seconds)
+    if amelia and (seconds := run_in_r("Amelia", AMELIA.format(repeats=repeats), gappy)):
+        beside("Amelia", float(seconds))
     if iterative_work is None:
         print("  (IterativeImputer would take minutes here: skipped)")
         return

@@ -6,7 +6,9 @@ results are kept there, so that the study can be run in parts.
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,22 +18,30 @@ from benchmarks.designs import DESIGNS, PLAIN_DESIGNS
 from benchmarks.timing import installed
 
 FIRST_SEED = 1000  # constants were chosen on seeds below this
-METHODS = {  # each with its number of tables, its designs, and the module that it needs
-    "Boruta()": (contenders.ours, 40, DESIGNS, "gpuboruta"),
-    "t-test": (contenders.t_test, 40, PLAIN_DESIGNS, "scipy"),
-    "classic": (contenders.classic, 5, PLAIN_DESIGNS, "gpuboruta"),
-    contenders.RELEASE: (contenders.released, 3, PLAIN_DESIGNS, "gpuboruta"),
-    "BorutaPy": (contenders.borutapy, 1, PLAIN_DESIGNS, "boruta"),
-    "boruta-fru": (contenders.fru, 1, PLAIN_DESIGNS, "boruta_fru"),
+
+
+class Method(NamedTuple):
+    select: Callable
+    n_tables: int
+    designs: dict = PLAIN_DESIGNS
+    module: str = "gpuboruta"  # that it needs
+
+
+METHODS = {
+    "Boruta()": Method(contenders.ours, 40, DESIGNS),
+    "t-test": Method(contenders.t_test, 40),
+    "classic": Method(contenders.classic, 5),
+    contenders.RELEASE: Method(contenders.released, 3),
+    "BorutaPy": Method(contenders.borutapy, 1, module="boruta"),
+    "boruta-fru": Method(contenders.fru, 1, module="boruta_fru"),
 }
 
 
-def study(methods: list[str], most_tables: int) -> pd.DataFrame:
+def study(methods: dict[str, Method], most_tables: int) -> pd.DataFrame:
     log = Path(os.environ.get("GPUBORUTA_STUDY_LOG", os.devnull))
     rows = [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
     done = {(row["method"], row["design"], row["seed"]) for row in rows}
-    for method in methods:
-        select, n_tables, designs, _ = METHODS[method]
+    for method, (select, n_tables, designs, _) in methods.items():
         if select in (contenders.ours, contenders.classic, contenders.released):
             for name in ("3 plain, 200 x 20", "4 for 12 classes, 240 x 30"):  # compiled before the timing
                 select(DESIGNS[name](np.random.default_rng(0)), 0)
@@ -44,7 +54,7 @@ def study(methods: list[str], most_tables: int) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def show(rows: pd.DataFrame) -> None:
+def show(rows: pd.DataFrame, in_totals: dict) -> None:
     rows = rows.assign(share=rows["false"] / (rows["true"] + rows["false"]).clip(lower=1))
     means = rows.groupby(["design", "method"])[["true", "share"]].mean()
     cells = means.apply(
@@ -53,18 +63,22 @@ def show(rows: pd.DataFrame) -> None:
     counts = rows.groupby("method")["seed"].nunique()
     methods = [method for method in METHODS if method in counts]
     print("| True columns / false share |", " | ".join(f"{name} ({counts[name]})" for name in methods), "|")
-    for design in DESIGNS:
+    for design in rows["design"].unique():
         print(f"| {design} |", " | ".join(cells.get((design, method), "") for method in methods), "|")
-    plain = (
-        rows[rows["design"].isin(PLAIN_DESIGNS)].groupby(["method", "design"])[["share", "seconds"]].mean()
-    )
+    plain = rows[rows["design"].isin(in_totals)].groupby(["method", "design"])[["share", "seconds"]].mean()
     overall = plain.groupby("method").agg({"share": "mean", "seconds": "sum"}).loc[methods]
-    print("| False share, first 16 rows |", " | ".join(f"{share:.1%}" for share in overall["share"]), "|")
     print(
-        "| CPU seconds, first 16 rows |", " | ".join(f"{seconds:.3g}" for seconds in overall["seconds"]), "|"
+        f"| False share, first {len(in_totals)} rows |",
+        " | ".join(f"{share:.1%}" for share in overall["share"]),
+        "|",
+    )
+    print(
+        "| CPU seconds, a table of each |",
+        " | ".join(f"{seconds:.3g}" for seconds in overall["seconds"]),
+        "|",
     )
 
 
 def main(quick: bool) -> None:
-    methods = list(METHODS)[:2] if quick else [name for name in METHODS if installed(METHODS[name][3])]
-    show(study(methods, 4 if quick else 40))
+    methods = list(METHODS)[:2] if quick else [name for name in METHODS if installed(METHODS[name].module)]
+    show(study({name: METHODS[name] for name in methods}, 4 if quick else 40), PLAIN_DESIGNS)

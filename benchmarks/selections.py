@@ -17,15 +17,6 @@ from benchmarks.timing import installed
 TALL_ROWS = 40_000
 
 
-def graded(rng, rows: int, columns: int, classes: bool) -> Design:
-    """Eight effects that fade to the edge of what the rows can show, a pure pair, and a rare flag."""
-    X = rng.standard_normal((rows, columns), dtype=np.float32)
-    X[:, 10] = rng.random(rows) < 100 / rows
-    effects = np.geomspace(0.8, 6 / np.sqrt(rows), 8)
-    y = X[:, :8] @ effects + 0.3 * X[:, 8] * X[:, 9] + 2 * X[:, 10] + rng.standard_normal(rows)
-    return Design(X, (y > 0).astype(int) if classes else y, 11)
-
-
 def real(rng, name: str) -> Design:
     X, y = datasets.load(name)
     return Design(X, y, X.shape[1])
@@ -33,9 +24,9 @@ def real(rng, name: str) -> Design:
 
 GENERATED = {
     "20 faint, 200 x 1,000": designs.DESIGNS["20 faint, 200 x 1,000"],
-    "11 graded, 3,000 x 80, numbers": partial(graded, rows=3000, columns=80, classes=False),
-    "11 graded, 40,000 x 30, classes": partial(graded, rows=40_000, columns=30, classes=True),
-    "11 graded, 60,000 x 20, numbers": partial(graded, rows=60_000, columns=20, classes=False),
+    "11 graded, 3,000 x 80, numbers": partial(designs.graded, rows=3000, columns=80, classes=False),
+    "11 graded, 40,000 x 30, classes": partial(designs.graded, rows=40_000, columns=30, classes=True),
+    "11 graded, 60,000 x 20, numbers": partial(designs.graded, rows=60_000, columns=20, classes=False),
 }
 REAL = {name: partial(real, name=name) for name in ("ozone", "colon", "stroke", "bank", "madelon")}
 
