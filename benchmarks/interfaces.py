@@ -53,7 +53,7 @@ def study(rows: int, columns: int) -> pd.DataFrame:
     )
 
 
-def cases(engine: str) -> Iterator[tuple[str, dict[str, Any], dict[str, Callable]]]:
+def cases(engine: str, is_small: bool) -> Iterator[tuple[str, dict[str, Any], dict[str, Callable]]]:
     """A title, the options of the command and the page, and the same work as functions of X and the table."""
     shared, short = {"engine": engine, "random_state": 1}, {"max-iter": ROUNDS}
     boruta = partial(Boruta, max_iter=ROUNDS, **shared)
@@ -78,7 +78,8 @@ def cases(engine: str) -> Iterator[tuple[str, dict[str, Any], dict[str, Callable
     yield "Covariates", short | {"adjust-for": "age"}, fit(boruta(), adjust_for="age")
     yield "Weights", short | {"weights": "weight"}, fit(boruta(), sample_weight="weight")
     yield "A panel", short | {"groups": "site", "time": "day"}, fit(boruta(time_ordered=True), groups="site")
-    yield "Stability", short | {"stability": 4}, {"API": repeated}
+    if is_small:  # it is fifteen runs
+        yield "Stability", short | {"stability": 4}, {"API": repeated}
     drop_in = {
         "drop-in": lambda X, table: mrmr_classif(X, table["y"], 10, show_progress=False, engine=engine)
     }
@@ -118,7 +119,7 @@ def by_page(client, file: Path, choices: dict[str, list[str]]) -> str:
 
 def time_selections(table: pd.DataFrame, folder: Path, engine: str, client) -> None:
     table.to_csv(file := folder / "table.csv", index=False)
-    for title, options, functions in cases(engine):
+    for title, options, functions in cases(engine, len(table) < 5000):
         choices = {name: [str(value)] for name, value in ({"target": "y", "seed": 1} | options).items()}
         choices["exclude"] = [name for name in table if name[0] != "x" and [name] not in choices.values()]
         contenders = {name: partial(by_function, select, file) for name, select in functions.items()}

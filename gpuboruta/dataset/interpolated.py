@@ -10,7 +10,7 @@ import numpy as np
 import scipy.linalg
 
 from gpuboruta.core.progress import map_tasks, pulse
-from gpuboruta.table import Array, ClassTarget, Table, Target, array_module, count_codes, move, to_host
+from gpuboruta.table import Array, ClassTarget, Table, Target, array_module, move, to_host
 
 # Rows of each class that are examined first. If they show nothing, the search ends. Half as many miss a
 # light oversampling, and twice as many only cost time (benchmark: safeguards).
@@ -158,9 +158,8 @@ class _Points:
             first = first[abs(bearings[first + apart] - bearings[first]) < _SAME_BEARING]
             first = first[first % n_rows < n_rows - apart]
             if most is not None:
-                owners = first // n_rows
-                strides = count_codes(owners, len(pivots)) // most + 1
-                first = first[first % strides[owners] == 0]
+                counts = xp.diff(xp.searchsorted(first, xp.arange(len(pivots) + 1) * n_rows))
+                first = first[first % (counts // most + 1)[first // n_rows] == 0]
             pair = [rows[order[first + step] % n_rows] for step in (0, apart)]
             triples.append(xp.stack([pivots[first // n_rows], *pair]))
         return xp.concatenate(triples, axis=1)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpuboruta.filters.moments import ratio
 from gpuboruta.table import Array, ClassTarget, Target, array_module, count_codes, to_host
 from gpuboruta.table.extremes import is_plain_numbers, ranked
 
@@ -29,10 +30,10 @@ class StepSums(NamedTuple):
     def trend(self, n_steps: int) -> np.ndarray:
         """Chi-squared and its degrees of freedom, over the first steps: the last holds the gaps."""
         weights, places = self.weights[:, :n_steps], np.arange(n_steps)[:, None]
-        centred = places - _ratio((places * weights).sum(axis=1), weights.sum(axis=1))[:, None]
+        centred = places - ratio((places * weights).sum(axis=1), weights.sum(axis=1))[:, None]
         total = (centred * self.scores[:, :n_steps]).sum(axis=1)
         variances = ((centred**2 * terms[:, :n_steps]).sum(axis=1) for terms in self._variance_terms())
-        chi_squared = (_ratio(total**2, np.maximum(*variances)) * self.freedom).sum(axis=1)
+        chi_squared = (ratio(total**2, np.maximum(*variances)) * self.freedom).sum(axis=1)
         return np.array([chi_squared, np.full(len(total), self.freedom.sum())])
 
     def one_way(self) -> np.ndarray:
@@ -43,9 +44,7 @@ class StepSums(NamedTuple):
             (1 - 2 * share) * terms + share**2 * terms.sum(axis=1, keepdims=True)
             for terms in self._variance_terms()
         )
-        chi_squared = (_ratio(excess**2, np.maximum(*variances)) * (1 - share) * self.freedom).sum(
-            axis=(1, 2)
-        )
+        chi_squared = (ratio(excess**2, np.maximum(*variances)) * (1 - share) * self.freedom).sum(axis=(1, 2))
         return np.array([chi_squared, np.maximum(1, (share > 0).sum(axis=(1, 2)) - 1) * self.freedom.sum()])
 
     def _variance_terms(self) -> tuple[np.ndarray, np.ndarray]:
@@ -99,7 +98,3 @@ class Tally:
         squared_scores = (1 - 2 * shares) * squares + shares**2 * squares_of_step
         freedom = np.where(shares > 0, 1 - shares, 0)
         return StepSums(of_step, squares_of_step, weights - shares * of_step, squared_scores, freedom)
-
-
-def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    return top / np.where(bottom > 0, bottom, np.inf)
