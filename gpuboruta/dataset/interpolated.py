@@ -25,8 +25,8 @@ _ROUNDING = 2e-6  # relative: a few steps of float32
 _NEAR_MISS = 30  # times as far off as a fit
 _SAME_BEARING = 2e-3  # a rough first test, which saves the exact one for most pairs
 _BLOCK_CELLS, _FEWEST_PIVOTS = 2**21, 16  # between two updates of the rows that are left
-_HOST_TASK_CELLS = 2**17  # within a core's cache
-_FARTHEST = 1e30  # in spreads, so that differences fit float32
+_HOST_TASK_CELLS = 2**16  # within a core's cache
+_KEY_BITS = 61
 # Where rows are mostly zeros, a row seems in line with most others. The screen then tests this many pairs
 # for it, and this share of the rows: several times what chance lines up among continuous values.
 _SCREENED_PAIRS, _SCREENED_SHARE = 200, 0.02
@@ -93,11 +93,11 @@ class _Points:
         outer = sample.shape[1] // 10
         spreads = (sample[:, -1 - outer] - sample[:, outer])[:, None]
         self._spreads = xp.where(spreads > 0, spreads, 1.0)
-        views = xp.zeros((3, self._n_rows))  # three mixtures of the columns, summed in a fixed order
+        self._views = xp.zeros((3, self._n_rows))  # three mixtures of the columns, summed in a fixed order
         mixtures = xp.asarray(np.random.default_rng(0).standard_normal((n_columns, 3, 1)))
-        for at, (mixture, column) in enumerate(zip(mixtures, values, strict=True)):
-            views += mixture * ((column - sample[at, sample.shape[1] // 2]) / self._spreads[at])
-        self._views = xp.nan_to_num(views).clip(-_FARTHEST, _FARTHEST).astype(np.float32)
+        for mixture, column, spread in zip(mixtures, values, self._spreads, strict=True):
+            self._views += mixture * (column / spread)
+        self._views = xp.nan_to_num(self._views).clip(-1e300, 1e300)  # so that differences are finite
 
     def show_segments(self) -> bool:
         """Whether a few rows lie on segments that point in three directions. A line or a plane does not."""
@@ -120,12 +120,9 @@ class _Points:
         while len(waiting := xp.flatnonzero(~is_done & ~is_between)):
             rows = xp.flatnonzero(~is_between)
             first = xp.argsort((~is_end[waiting]).astype(np.uint8), kind="stable")
-            pivots = waiting[
-                first[: max(1, min(max(_FEWEST_PIVOTS, _BLOCK_CELLS // len(rows)), len(rows) // 16))]
-            ]
-            start, middle, end = self._by_parts(
-                partial(self._segments_through, rows), pivots, len(rows), threads
-            )
+            count = min(max(_FEWEST_PIVOTS, _BLOCK_CELLS // len(rows)), len(rows) // 16)
+            pivots, search = waiting[first[: max(1, count)]], partial(self._segments_through, rows)
+            start, middle, end = self._by_parts(search, pivots, len(rows), threads)
             is_done[pivots] = is_between[middle] = is_end[start] = is_end[end] = True
         return is_between
 
@@ -145,20 +142,20 @@ class _Points:
         """[3][triples]: a pivot and two rows that seem in line with it. About `most` for each pivot."""
         xp, n_rows = self._xp, len(rows)
         x, y, z = (view[rows] - view[pivots][:, None] for view in self._views)
-        lengths = xp.copysign(abs(x) + abs(y) + np.float32(1e-30), x)  # so opposite ways have one bearing
-        # Positive floats sort as their bits do, and sorting those with the places beats an argsort.
-        keys = (y / lengths + np.float32(3)).view(np.int32).astype(np.int64) << 32
-        keys |= xp.arange(keys.size).reshape(keys.shape)
+        lengths = xp.copysign(abs(x) + abs(y) + 1e-300, x)  # signed, so opposite ways have one bearing
+        # Sorting the bearings as whole numbers, with their places in the low bits, beats an argsort.
+        place_bits, starts = n_rows.bit_length(), xp.arange(len(pivots) + 1) * n_rows
+        keys = (y / lengths * 2.0 ** (_KEY_BITS - place_bits)).astype(np.int64) << place_bits
+        keys |= xp.arange(n_rows)
         keys.sort(axis=1)
-        halves = keys.ravel().view(np.int32)
-        order, bearings = halves[::2], halves.view(np.float32)[1::2]
+        order, keys = ((keys & 2**place_bits - 1) + starts[:-1, None]).ravel(), keys.ravel()
         heights, triples = (z / (lengths + xp.copysign(z, x))).take(order), []
         for apart in (1, 2):  # a stranger may come between two rows of a segment
             first = xp.flatnonzero(abs(heights[apart:] - heights[:-apart]) < _SAME_BEARING)
-            first = first[abs(bearings[first + apart] - bearings[first]) < _SAME_BEARING]
+            first = first[keys[first + apart] - keys[first] < int(_SAME_BEARING * 2**_KEY_BITS)]
             first = first[first % n_rows < n_rows - apart]
             if most is not None:
-                counts = xp.diff(xp.searchsorted(first, xp.arange(len(pivots) + 1) * n_rows))
+                counts = xp.diff(xp.searchsorted(first, starts))
                 first = first[first % (counts // most + 1)[first // n_rows] == 0]
             pair = [rows[order[first + step] % n_rows] for step in (0, apart)]
             triples.append(xp.stack([pivots[first // n_rows], *pair]))

@@ -217,3 +217,14 @@ def test_the_screen_tests_few_triples_among_mostly_zeros(monkeypatch):
     monkeypatch.setattr(interpolated._Points, "_on_segments", counted)
     assert Preparation().dataset(as_table(X), Vectors(rng.random(len(X))), np).rows is None
     assert 0 < max(counts) < 2 * len(X)  # 20 times the rows seem in line
+
+
+def test_far_values_hide_no_interpolated_row():
+    rng = np.random.default_rng(0)
+    real = np.where(rng.random((600, 8)) < 0.02, -9_999_999, rng.standard_normal((600, 8)))
+    start = rng.integers(600, size=2000)
+    end = (start + rng.integers(1, 6, size=2000)) % 600
+    X = np.r_[real, real[start] + rng.uniform(0.05, 0.95, (2000, 1)) * (real[end] - real[start])]
+    rows = Preparation().dataset(as_table(X), Vectors(rng.random(len(X))), np).rows
+    assert rows[599] == 599
+    assert len(rows) <= 620
