@@ -40,13 +40,21 @@ def _loss(leaf: int, row: int, gini_classes: int | None, growth: Growth, space: 
 def held_out_loss(
     cells: Cells, n_held: int, gini_classes: int | None, growth: Growth, space: Workspace
 ) -> int:
-    total = 0
-    for k in range(n_held):
-        row, node = int64(space.out_of_bag[k]), space.nodes[0]
-        while not node & LEAF:
-            value = column_at(cells, split_position(node))[row * cells.row_stride]
-            node = space.nodes[(node >> 32) + goes_right(node, value)]
-        total += int64(_loss(node, row, gini_classes, growth, space) * space.score_weights[row])
+    total, reached = 0, space.stack
+    for first in range(0, n_held, N_WALKS):
+        rows, count, live = shifted(space.out_of_bag, first), min(N_WALKS, n_held - first), 0
+        for k in range(count):
+            reached[k], live = space.nodes[0], 2 * live + (space.nodes[0] & LEAF == 0)
+        while live:
+            waiting = live
+            while waiting:
+                k, waiting = lowest_bit(waiting), waiting & (waiting - 1)
+                value = column_at(cells, split_position(reached[k]))[int64(rows[k]) * cells.row_stride]
+                node = reached[k] = space.nodes[(reached[k] >> 32) + goes_right(reached[k], value)]
+                live ^= (node & LEAF != 0) << k
+        for k in range(count):
+            row = int64(rows[k])
+            total += int64(_loss(reached[k], row, gini_classes, growth, space) * space.score_weights[row])
     return total
 
 
