@@ -95,6 +95,7 @@ def studies() -> Iterator[tuple[str, Sequence[Any], dict[str, Measure]]]:
         for n in (20, 60)
     }
     yield "dataset.interpolated.SCREENED_ROWS", (8, 16, 32, 64), light
+    yield "dataset.interpolated._SCREENED_PAIRS", (2, 200, 10**9), light
     segments = {
         "3 rounded columns, share left": on(made_rows_left, awkward.oversampled, columns=3, decimals=5),
         "a fine grid, rows left out": on(noted("SMOTE"), awkward.grid),

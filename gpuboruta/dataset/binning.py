@@ -31,9 +31,10 @@ def bin_table(table: Table, xp: ModuleType, rows: Array | None, threads: int, sp
         bins[columns] = bin_columns(side.ascontiguousarray(keys if rows is None else keys[:, rows]))
 
     spare_cells = spare_bytes // _BYTES_PER_CELL
-    blocks = list(table.blocks(min(spare_cells, _HOST_BLOCK if on_host else _DEVICE_BLOCK)))
+    host_block = _HOST_BLOCK * min(threads, 4)  # longer calls, or threads would queue for the GIL
+    blocks = list(table.blocks(min(spare_cells, host_block if on_host else _DEVICE_BLOCK)))
     fill(blocks[0])  # alone, so that the table's lazy state is ready before threads share it
-    threads = min(threads, spare_cells // max(table.n_rows, _HOST_BLOCK))
+    threads = min(threads, spare_cells // max(table.n_rows, host_block))
     map_tasks(fill, blocks[1:], threads if table.xp is np and on_host and threads > 1 else 0)
     return move(bins, xp)
 

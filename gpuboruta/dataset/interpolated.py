@@ -25,10 +25,11 @@ _ROUNDING = 2e-6  # relative: a few steps of float32
 _NEAR_MISS = 30  # times as far off as a fit
 _SAME_BEARING = 2e-3  # a rough first test, which saves the exact one for most pairs
 _BLOCK_CELLS, _FEWEST_PIVOTS = 2**21, 16  # between two updates of the rows that are left
-_HOST_TASK_CELLS = 2**16  # within a core's cache
+_HOST_TASK_CELLS = 2**16  # within a core's cache; threads get more, or they would queue for the GIL
 _KEY_BITS = 61
 # Where rows are mostly zeros, a row seems in line with most others. The screen then tests this many pairs
 # for it, and this share of the rows: several times what chance lines up among continuous values.
+# An unbounded screen finds no more (benchmark: safeguards).
 _SCREENED_PAIRS, _SCREENED_SHARE = 200, 0.02
 
 
@@ -130,7 +131,7 @@ class _Points:
         self, work: Callable[[Array], Array], pivots: Array, n_rows: int, threads: int = 1
     ) -> Array:
         on_host = self._xp is np
-        step = max(1, (_HOST_TASK_CELLS if on_host else _BLOCK_CELLS) // n_rows)
+        step = max(1, (_HOST_TASK_CELLS * min(threads, 4) if on_host else _BLOCK_CELLS) // n_rows)
         parts = [pivots[start : start + step] for start in range(0, len(pivots), step)]
         is_shared = on_host and min(threads, len(parts)) > 1
         return self._xp.concatenate(map_tasks(work, parts, threads if is_shared else 0), axis=1)
@@ -156,7 +157,7 @@ class _Points:
             first = first[first % n_rows < n_rows - apart]
             if most is not None:
                 counts = xp.diff(xp.searchsorted(first, starts))
-                first = first[first % (counts // most + 1)[first // n_rows] == 0]
+                first = first[first % n_rows % (counts // most + 1)[first // n_rows] == 0]
             pair = [rows[order[first + step] % n_rows] for step in (0, apart)]
             triples.append(xp.stack([pivots[first // n_rows], *pair]))
         return xp.concatenate(triples, axis=1)
