@@ -1,15 +1,13 @@
 """Tables as the first release prepared them. Its stored runs can go on only with those."""
 
 from dataclasses import dataclass, replace
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from gpuboruta.core.notes import Caution
-from gpuboruta.dataset.dataset import Dataset
 from gpuboruta.dataset.preparation import Preparation, Vectors
-from gpuboruta.table import Table, on_host, read_target
+from gpuboruta.table import Table, as_table, on_host, read_target
 from gpuboruta.table.changing import with_numbers
 from gpuboruta.table.tables import FrameTable
 
@@ -33,8 +31,9 @@ class FirstPreparation(Preparation):
         target = read_target(vectors.y, table, self.task, spot_counts=False)
         return super().arguments(table, vectors) | {"target": target, "only_merge_and_rank": True}
 
-    def dataset(self, table: Table, vectors: Vectors, xp: ModuleType) -> Dataset:
-        return super().dataset(_with_dates_as_text(table), vectors, xp)
+    @staticmethod
+    def read(X: Any) -> Table:
+        return _with_dates_as_text(as_table(X))
 
 
 def _with_dates_as_text(table: Table) -> Table:

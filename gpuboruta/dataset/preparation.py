@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from gpuboruta.dataset.dataset import Dataset, check_size, prepare
 from gpuboruta.dataset.structure import dependence_cautions
-from gpuboruta.table import Table, read_groups, read_target, read_weights
+from gpuboruta.table import Table, as_table, read_groups, read_target, read_weights
 from gpuboruta.table.vectors import read_beside
 
 
@@ -28,6 +28,11 @@ class Preparation:
     threads: int = 1
     keep_target_scale: bool = False  # for a model whose loss may give the scale a meaning
 
+    @staticmethod
+    def read(X: Any) -> Table:
+        """A cluster orders the levels of a text column by this too."""
+        return as_table(X)
+
     def arguments(self, table: Table, vectors: Vectors) -> dict[str, Any]:
         """Those of `prepare` that do not depend on where the table is."""
         return dict(
@@ -41,6 +46,7 @@ class Preparation:
         )
 
     def dataset(self, table: Table, vectors: Vectors, xp: ModuleType) -> Dataset:
+        table = self.read(table)
         check_size(table, xp)
         arguments, notes = self.arguments(table, vectors), list[str]()
         if vectors.adjust_for is not None:

@@ -1,7 +1,9 @@
 """On a real cluster of separate processes."""
 
+import shutil
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ import pytest
 from sklearn.ensemble import RandomForestRegressor
 
 from gpuboruta import Boruta
+from tests.released.stored import OPTIONS, awkward_tables
 
 dask = pytest.importorskip("dask")
 dd = pytest.importorskip("dask.dataframe")
@@ -247,3 +250,12 @@ def test_rows_are_recognised_whatever_types_the_cut_gives_them():
     whole = _hashes(pd.concat(parts))
     np.testing.assert_array_equal(np.concatenate([_hashes(part) for part in parts]), whole)
     assert len(set(whole)) == 4
+
+
+@pytest.mark.parametrize("name", ["dates", "levels"])
+def test_a_checkpoint_of_the_first_release_goes_on_from_a_frame(client, name, tmp_path):
+    X, y, _ = awkward_tables()[name]
+    path = shutil.copy(Path(__file__).parents[1] / f"released/257bfd3/checkpoint_{name}.npz", tmp_path)
+    resumed = Boruta(max_iter=5, checkpoint=path, **OPTIONS).fit(dd.from_pandas(X, 2), y, client=client)
+    assert resumed.n_iter_ == 5
+    assert "began under an earlier release" in repr(resumed)

@@ -32,7 +32,7 @@ def on_cluster(
                 raise ValueError(
                     "adjust_for needs X in memory. Pass X.compute(), with the client to share the work."
                 )
-            frame = PartitionedTable(cluster, X, vectors)
+            frame = PartitionedTable(cluster, X, vectors, preparation.read)
             table: Table = frame.outline
             arguments = preparation.arguments(table, Vectors(*frame.vectors))
             target = arguments["target"]

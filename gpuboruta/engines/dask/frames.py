@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from dask import delayed
 
 from gpuboruta.engines.dask.cluster import Cluster
 from gpuboruta.engines.dask.summaries import Lookup, Summary, look_up, merge, summarise
-from gpuboruta.table import as_table, on_host, to_host
+from gpuboruta.table import Table, as_table, on_host, to_host
 from gpuboruta.table.partitioned import Outline, header_of, is_partitioned
 
 SUMMARY_SIZE = 2**17  # values of a column, over all partitions: a table of fewer rows is binned exactly
@@ -27,8 +27,10 @@ _OTHER_ROWS = (
 class PartitionedTable:
     """Only the index, a hash of each row and the vectors, such as the target, come to this machine."""
 
-    def __init__(self, cluster: Cluster, X: Any, vectors: Sequence[Any]) -> None:
-        labels = as_table(header_of(X)).labels
+    def __init__(
+        self, cluster: Cluster, X: Any, vectors: Sequence[Any], read: Callable[[Any], Table]
+    ) -> None:
+        self._read, labels = read, as_table(header_of(X)).labels
         frame = X if labels is not None else X.rechunk({1: -1}).to_dask_dataframe()
         # One graph, so that a shuffle that X and y both come from is run once, and their rows pair up.
         lazy = [vector for vector in vectors if is_partitioned(vector)]
@@ -53,7 +55,7 @@ class PartitionedTable:
             known = cluster.client.compute(lengths, sync=True)
             used = [delayed(_rows_in_use)(*part) for part in self._with_shares(share_of_row, known)]
         summaries = [delayed(_summarise, nout=len(blocks))(part, blocks, n_rows) for part in used]
-        merged = [delayed(_merge)(list(block), n_rows) for block in zip(*summaries, strict=True)]
+        merged = [delayed(_merge)(list(block), n_rows, self._read) for block in zip(*summaries, strict=True)]
         # Finished before the next read starts, or Dask would keep every raw partition for it.
         known, *by_block = cluster.client.compute([delayed(list)(lengths), *merged], sync=True)
         lookups = delayed([lookup for block in by_block for lookup in block], traverse=False)
@@ -116,8 +118,8 @@ def _summarise(partition: Any, blocks: list[np.ndarray], n_rows: int) -> list[li
     return [[summarise(partition.iloc[:, column], size) for column in block] for block in blocks]
 
 
-def _merge(by_partition: list[list[Summary]], n_rows: int) -> list[Lookup]:
-    return [merge(summaries, n_rows) for summaries in zip(*by_partition, strict=True)]
+def _merge(by_partition: list[list[Summary]], n_rows: int, read: Callable[[Any], Table]) -> list[Lookup]:
+    return [merge(summaries, n_rows, read) for summaries in zip(*by_partition, strict=True)]
 
 
 def _bin(

@@ -4,14 +4,14 @@ A summary is a column's distinct values with their counts. While none is left ou
 those of the whole column.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gpuboruta.dataset.binning import MAX_BINS, MISSING, bin_columns
-from gpuboruta.table import as_table, to_host
+from gpuboruta.table import Table, as_table, to_host
 
 _TAIL = 65  # values kept at each end, where binning puts edges up to rank 64
 _MOST_ROWS = 2**19  # of a column rebuilt from its summary
@@ -45,7 +45,7 @@ def summarise(column: pd.Series, size: int) -> Summary:
     return Summary(values[kept], np.diff(counts.cumsum()[kept], prepend=0))
 
 
-def merge(summaries: Sequence[Summary], n_rows: int) -> Lookup:
+def merge(summaries: Sequence[Summary], n_rows: int, read: Callable[[Any], Table] = as_table) -> Lookup:
     """The column's bins, from all its partitions' summaries. `n_rows` counts missing cells too."""
     summaries = [summary for summary in summaries if len(summary.values)]
     if not summaries:
@@ -54,7 +54,7 @@ def merge(summaries: Sequence[Summary], n_rows: int) -> Lookup:
     counts = np.bincount(merged, np.concatenate([summary.counts for summary in summaries]))
     ranks = np.arange(len(values))
     if values.dtype == object:  # text may sort as numbers, which only all of its levels can tell
-        keys = to_host(as_table(pd.DataFrame({0: pd.Series(values, dtype=object)})).sort_keys()[0])
+        keys = to_host(read(pd.DataFrame({0: pd.Series(values, dtype=object)})).sort_keys()[0])
         ranks = np.unique(keys, return_inverse=True)[1]
     scale = min(1, (_MOST_ROWS if len(values) > MAX_BINS else 0) / n_rows)
     repeats = np.maximum(1, np.rint(counts * scale)).astype(np.int64)
