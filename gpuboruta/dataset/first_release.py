@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from gpuboruta.core.notes import Caution
-from gpuboruta.dataset.preparation import Preparation, Vectors
-from gpuboruta.table import Table, as_table, on_host, read_target
+from gpuboruta.dataset.preparation import Preparation
+from gpuboruta.table import Table, as_table, on_host
 from gpuboruta.table.changing import with_numbers
 from gpuboruta.table.tables import FrameTable
 
@@ -21,15 +21,13 @@ OUTDATED = Caution(
 class FirstPreparation(Preparation):
     """Counts are classes, dates in text sort as text, and no row is left out or column recoded."""
 
+    as_first_released = True
+
     @classmethod
     def candidates(cls, today: Preparation) -> list[Preparation]:
         """The run's digest tells whether its target was ranked, so that release's rule is not needed."""
         choices = [False, True] if today.robust_target == "auto" else [today.robust_target]
         return [replace(cls(**vars(today)), robust_target=choice) for choice in choices]
-
-    def arguments(self, table: Table, vectors: Vectors) -> dict[str, Any]:
-        target = read_target(vectors.y, table, self.task, spot_counts=False)
-        return super().arguments(table, vectors) | {"target": target, "only_merge_and_rank": True}
 
     @staticmethod
     def read(X: Any) -> Table:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from gpuboruta.dataset.dataset import Dataset, check_size, prepare
 from gpuboruta.dataset.structure import dependence_cautions
@@ -27,6 +27,7 @@ class Preparation:
     merge_duplicates: bool | str = "auto"
     threads: int = 1
     keep_target_scale: bool = False  # for a model whose loss may give the scale a meaning
+    as_first_released: ClassVar[bool] = False
 
     @staticmethod
     def read(X: Any) -> Table:
@@ -36,13 +37,14 @@ class Preparation:
     def arguments(self, table: Table, vectors: Vectors) -> dict[str, Any]:
         """Those of `prepare` that do not depend on where the table is."""
         return dict(
-            target=read_target(vectors.y, table, self.task),
+            target=read_target(vectors.y, table, self.task, spot_counts=not self.as_first_released),
             weights=read_weights(vectors.sample_weight, table),
             groups=read_groups(vectors.groups, table),
             time_ordered=self.time_ordered,
             robust_target=self.robust_target,
             merge_duplicates=self.merge_duplicates,
             keep_target_scale=self.keep_target_scale,
+            only_merge_and_rank=self.as_first_released,
         )
 
     def dataset(self, table: Table, vectors: Vectors, xp: ModuleType) -> Dataset:

@@ -216,7 +216,7 @@ def test_the_screen_tests_few_triples_among_mostly_zeros(monkeypatch):
 
     monkeypatch.setattr(interpolated._Points, "_on_segments", counted)
     assert Preparation().dataset(as_table(X), Vectors(rng.random(len(X))), np).rows is None
-    assert 0 < max(counts) < 2 * len(X)  # 20 times the rows seem in line
+    assert 0 < max(counts) < 2 * len(X)  # without the bound, 50 times the rows
 
 
 def test_far_values_hide_no_interpolated_row():
